@@ -1,0 +1,86 @@
+"""Builds the Cython core. Everything else about the package is in pyproject.toml."""
+
+import copy
+import os
+import platform
+import shutil
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+NATIVE = Path("src/engine/_native")
+SHARED_RUNTIME = "engine._native._runtime"  # Cython's memoryview code, compiled once for all.
+COMPILER_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
+AVX2_MARK = "# engine: avx2"
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "cdivision": True,
+    "initializedcheck": False,
+    "auto_pickle": False,
+}
+
+
+def extension(name: str, source: Path) -> Extension:
+    return Extension(
+        name,
+        [str(source)],
+        include_dirs=[str(NATIVE)],
+        depends=sorted(map(str, NATIVE.glob("*.h"))),
+        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        py_limited_api=True,
+        extra_compile_args=COMPILER_FLAGS,
+    )
+
+
+def with_avx2(portable: Extension) -> Extension:
+    """The same generated C, compiled again into the folder that `engine._native` prefers."""
+    package, _, module = portable.name.rpartition(".")
+    generated = Path(portable.sources[0])
+    tuned = copy.copy(portable)
+    tuned.name = f"{package}.avx2.{module}"
+    tuned.sources = [str(shutil.copy2(generated, generated.with_suffix(".avx2.c")))]
+    tuned.extra_compile_args = COMPILER_FLAGS + AVX2_FLAGS
+    return tuned
+
+
+class BuildCore(build_ext):
+    """Runs Cython at build time only, so that no generated C lands in the sdist."""
+
+    def finalize_options(self) -> None:
+        super().finalize_options()
+        self.parallel = os.cpu_count()
+
+    def run(self) -> None:
+        from Cython.Build import cythonize
+
+        marked = {m.name for m in self.extensions if AVX2_MARK in Path(m.sources[0]).read_text()}
+        runtime = extension(SHARED_RUNTIME, NATIVE / "_runtime.c")
+        modules = cythonize(
+            [*self.extensions, runtime],
+            build_dir="build/cython",
+            include_path=["src"],
+            compiler_directives=DIRECTIVES,
+            shared_utility_qualified_name=SHARED_RUNTIME,
+        )
+        if platform.machine() == "x86_64":
+            modules += [with_avx2(module) for module in modules if module.name in marked]
+            (NATIVE / "avx2").mkdir(exist_ok=True)
+        self.distribution.ext_modules = modules
+        self.swig_opts = None
+        self.finalize_options()
+        super().run()
+
+
+if __name__ == "__main__":
+    setup(
+        ext_modules=[
+            extension(f"engine._native.{source.stem}", source)
+            for source in sorted(NATIVE.glob("*.pyx"))
+        ],
+        cmdclass={"build_ext": BuildCore},
+        options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    )

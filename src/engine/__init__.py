@@ -1,0 +1,1 @@
+"""Engine: a web search engine for one machine."""

@@ -1,0 +1,1 @@
+"""How does data stay safe? The only code that writes, syncs, renames, maps or locks."""

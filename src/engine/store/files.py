@@ -1,0 +1,82 @@
+"""The seam to the file system: durable writes, mapping and the writer's lock."""
+
+import fcntl
+import mmap
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from engine.errors import BusyError
+
+UNFINISHED_SUFFIX = ".unfinished"
+
+
+def sync(file: BinaryIO) -> None:
+    """Put everything written so far on the disk."""
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def sync_folder(folder: Path) -> None:
+    """Put the folder's list of names on the disk."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def make_folder(folder: Path) -> None:
+    """Create a folder, and its parents, so that it survives a power cut."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        sync_folder(folder.parent)
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Write a file that appears under its name whole or not at all.
+
+    Unless `durable`, a power cut may still leave it torn, so it must carry its own checksums.
+    """
+    make_folder(path.parent)
+    unfinished = path.with_name(path.name + UNFINISHED_SUFFIX)
+    try:
+        with unfinished.open("wb") as file:
+            yield file
+            if durable:
+                sync(file)
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+    if durable:
+        sync_folder(path.parent)
+
+
+def map_file(path: Path) -> mmap.mmap | bytes:
+    """The file's bytes, read on demand. They stay valid after the file is deleted."""
+    with path.open("rb") as file:
+        if os.fstat(file.fileno()).st_size == 0:
+            return b""
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+@contextmanager
+def writer_lock(folder: Path) -> Iterator[None]:
+    """Be the data folder's only writer. The system lets go if the process dies."""
+    make_folder(folder)
+    with (folder / "lock").open("a+") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.seek(0)
+            holder = file.read().strip() or "unknown"
+            raise BusyError(
+                f"{folder} is being written by process {holder}; wait for it or stop it"
+            ) from None
+        file.truncate(0)
+        print(os.getpid(), file=file, flush=True)
+        yield

@@ -1,0 +1,178 @@
+"""The entries of the page log, and their form as WARC 1.1 records.
+
+| Entry     | WARC-Type  | Block                                                   |
+|-----------|------------|---------------------------------------------------------|
+| `Capture` | `response` | The HTTP response, with its body decoded and unchunked  |
+| `Records` | `resource` | JSON Lines, many added records to one WARC record       |
+| `Removal` | `metadata` | A JSON array of ids                                     |
+"""
+
+import json
+import os
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from http.client import responses as reason_phrases
+from urllib.parse import unquote
+from uuid import UUID
+
+FILE_SCHEME = "file:///"
+
+# Secrets, and headers that describe the body as it travelled and not as it is stored.
+_UNSTORED_HEADERS = frozenset(
+    {
+        "authentication-info",
+        "authorization",
+        "cookie",
+        "proxy-authentication-info",
+        "proxy-authorization",
+        "set-cookie",
+        "set-cookie2",
+        "content-encoding",
+        "content-length",
+        "transfer-encoding",
+    }
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    """What one URL answered, or what one imported file held."""
+
+    url: str  # In normal form, so without a password. `file:///` and a path for a folder's file.
+    fetched_at: float  # Seconds since the epoch.
+    status: int
+    headers: tuple[tuple[str, str], ...]
+    body: bytes
+    address: str = ""  # The server's IP address, where known.
+    imported: bool = False  # Imported pages are never fetched.
+    role: str = "page"  # What the crawler took it for, if not a page: "robots", "soft-404", ...
+
+    def header(self, name: str) -> str:
+        """The first value of the header with this lower-case name, or an empty string."""
+        return next((value for key, value in self.headers if key.lower() == name), "")
+
+
+@dataclass(frozen=True, slots=True)
+class Records:
+    """Records that a user added, as JSON Lines."""
+
+    added_at: float
+    lines: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Removal:
+    """Documents that a user removed."""
+
+    removed_at: float
+    ids: tuple[str, ...]
+
+
+Entry = Capture | Records | Removal
+
+
+def id_of(url: str) -> str:
+    """A page's id: its URL, or the path of a file that was imported without a base URL."""
+    return unquote(url.removeprefix(FILE_SCHEME)) if url.startswith(FILE_SCHEME) else url
+
+
+def to_warc(entry: Entry) -> bytes:
+    """One whole WARC record."""
+    match entry:
+        case Capture():
+            fields = [("WARC-Target-URI", entry.url)]
+            if entry.address:
+                fields.append(("WARC-IP-Address", entry.address))
+            if entry.imported:
+                fields.append(("Engine-Imported", "yes"))
+            if entry.role != "page":
+                fields.append(("Engine-Role", entry.role))
+            media_type = "application/http;msgtype=response"
+            return _record("response", entry.fetched_at, fields, media_type, _http_message(entry))
+        case Records():
+            fields = [("WARC-Target-URI", "urn:engine:records")]
+            return _record("resource", entry.added_at, fields, "application/jsonl", entry.lines)
+        case Removal():
+            fields = [("WARC-Target-URI", "urn:engine:removal")]
+            ids = json.dumps(entry.ids).encode()
+            return _record("metadata", entry.removed_at, fields, "application/json", ids)
+
+
+def from_warc(record: bytes) -> Entry | None:
+    """The entry in a record that `to_warc` wrote; None for a `warcinfo`."""
+    lines, start = _head(record, 0)
+    fields = dict(_pairs(lines))
+    date = datetime.fromisoformat(fields["WARC-Date"]).timestamp()
+    end = start + int(fields["Content-Length"])
+    match fields["WARC-Type"]:
+        case "response":
+            lines, start = _head(record, start)
+            return Capture(
+                url=fields["WARC-Target-URI"],
+                fetched_at=date,
+                status=int(lines[0].split(" ", 2)[1]),
+                headers=_pairs(lines[:-1]),  # The last is the Content-Length that we added.
+                body=record[start:end],
+                address=fields.get("WARC-IP-Address", ""),
+                imported="Engine-Imported" in fields,
+                role=fields.get("Engine-Role", "page"),
+            )
+        case "resource":
+            return Records(date, record[start:end])
+        case "metadata":
+            return Removal(date, tuple(json.loads(record[start:end])))
+    return None
+
+
+def warcinfo(version: int) -> bytes:
+    """The record that opens a file and names its format version."""
+    block = _lines([("software", "Engine"), ("engine-format", str(version))])
+    return _record("warcinfo", time.time(), [], "application/warc-fields", block)
+
+
+def format_version(record: bytes) -> int:
+    """The version that a `warcinfo` record names; 0 for any other record."""
+    lines, start = _head(record, 0)
+    if ("WARC-Type", "warcinfo") not in _pairs(lines):
+        return 0
+    return int(record[start:].partition(b"engine-format: ")[2].split()[0])
+
+
+def _record(
+    kind: str, date: float, fields: list[tuple[str, str]], media_type: str, block: bytes
+) -> bytes:
+    stamp = datetime.fromtimestamp(date, UTC).isoformat(timespec="microseconds")
+    head = [
+        ("WARC-Type", kind),
+        ("WARC-Record-ID", f"<{UUID(bytes=os.urandom(16), version=4).urn}>"),
+        ("WARC-Date", stamp.replace("+00:00", "Z")),
+        *fields,
+        ("Content-Type", media_type),
+        ("Content-Length", str(len(block))),
+    ]
+    return b"".join((b"WARC/1.1\r\n", _lines(head), b"\r\n", block, b"\r\n\r\n"))
+
+
+def _http_message(capture: Capture) -> bytes:
+    headers = [pair for pair in capture.headers if pair[0].lower() not in _UNSTORED_HEADERS]
+    headers.append(("Content-Length", str(len(capture.body))))
+    status = f"HTTP/1.1 {capture.status} {reason_phrases.get(capture.status, '')}\r\n"
+    return b"".join((status.encode(), _lines(headers), b"\r\n", capture.body))
+
+
+def _lines(pairs: Iterable[tuple[str, str]]) -> bytes:
+    # A line break in a value would let a server write fields of its own into the log.
+    lines = (f"{name}: {value}".replace("\r", " ").replace("\n", " ") for name, value in pairs)
+    return ("\r\n".join(lines) + "\r\n").encode(errors="surrogateescape")
+
+
+def _head(record: bytes, start: int) -> tuple[list[str], int]:
+    """The lines up to the next blank one, and the offset after it."""
+    end = record.index(b"\r\n\r\n", start)
+    return record[start:end].decode(errors="surrogateescape").split("\r\n"), end + 4
+
+
+def _pairs(lines: list[str]) -> tuple[tuple[str, str], ...]:
+    return tuple([line.partition(": ")[::2] for line in lines[1:]])
