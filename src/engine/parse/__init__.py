@@ -1,0 +1,1 @@
+"""Pure functions of bytes: what a page, robots.txt, sitemap, feed or seed list says."""
