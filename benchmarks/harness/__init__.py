@@ -1,0 +1,1 @@
+"""What every benchmark needs: a corpus, a server, clocks and tables."""
