@@ -1,0 +1,92 @@
+"""The one word splitter, for pages, queries, snippets and fingerprints.
+
+    cdef Words words
+    start_words(&words, text, STANDARD)
+    while next_word(&words):
+        ...  # word_of(&words) is the folded word; words.start to words.at is its spelling.
+"""
+
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+
+from engine._native.bits cimport load64, lowest_bit
+from engine._native.strings cimport Slice
+
+cpdef enum Analyzer:
+    STANDARD  # Folds case, accents, ligatures and widths; unspaced scripts go by the character.
+    PLAIN  # Only splits and lower-cases.
+
+cdef enum:
+    LONGEST_WORD = 64  # Bytes. The rest of a longer word is dropped.
+    FIRST_BREAK = 0xFD  # UTF-8 never holds a byte from here up, so they can divide texts.
+    BREAK_GAP = 64  # Positions skipped at such a byte, so that no phrase spans it.
+
+cdef struct Words:
+    const uint8_t* start
+    const uint8_t* at
+    const uint8_t* end
+    Analyzer analyzer
+    uint32_t position  # Of the current word, counted in words.
+    uint32_t size
+    uint64_t folded[(LONGEST_WORD >> 3) + 1]  # Zeros follow the word to the end of its last lane.
+
+
+cdef bint next_word_slowly(Words* words) noexcept nogil
+
+
+cdef inline void start_words(Words* words, Slice text, Analyzer analyzer) noexcept nogil:
+    words.at = text.data
+    words.end = text.data + text.size
+    words.analyzer = analyzer
+    words.position = <uint32_t>-1
+
+
+cdef inline Slice word_of(const Words* words) noexcept nogil:
+    return Slice(<const uint8_t*>words.folded, words.size)
+
+
+cdef inline uint64_t word_stops(uint64_t eight) noexcept nogil:
+    """The high bit of each of eight bytes that is not an ASCII letter or digit."""
+    cdef uint64_t each = 0x0101010101010101ULL
+    cdef uint64_t seven_bits = eight & (0x7F * each)
+    cdef uint64_t lower = seven_bits | (0x20 * each)
+    cdef uint64_t letters = (lower + (0x80 - 0x61) * each) & ~(lower + (0x7F - 0x7A) * each)
+    cdef uint64_t digits = (seven_bits + (0x80 - 0x30) * each) & ~(seven_bits + 0x46 * each)
+    return (~(letters | digits) | eight) & (0x80 * each)
+
+
+cdef inline bint next_word(Words* words) noexcept nogil:
+    """Move to the next word; false at the end. ASCII words are read eight bytes at a time."""
+    cdef uint64_t lower_case = 0x2020202020202020ULL  # Digits have this bit already.
+    cdef const uint8_t* at = words.at
+    cdef uint64_t eight, stops
+    cdef uint32_t size
+    cdef uint8_t after
+    while words.end - at > 16:
+        at += at[0] == 0x20
+        eight = load64(at)
+        stops = word_stops(eight)
+        if stops & 0x80:
+            if at[0] >= 0x80:
+                break
+            at += 1
+            continue
+        size = 0
+        if not stops:
+            words.folded[0] = eight | lower_case
+            size = 8
+            eight = load64(at + 8)
+            stops = word_stops(eight)
+            if not stops:
+                break
+        words.folded[size >> 3] = (eight | lower_case) & (((stops & -stops) >> 7) - 1)
+        size += lowest_bit(stops) >> 3
+        after = at[size]
+        if (after >= 0x80) | ((after | 0x08) == 0x2B):  # Not ASCII, or the # or + of C# or C++.
+            break
+        words.start = at
+        words.at = at + size
+        words.size = size
+        words.position += 1
+        return True
+    words.at = at
+    return next_word_slowly(words)
