@@ -59,6 +59,8 @@ def from_typed(text: str) -> str:
         raise SeedError(f"{text!r} is not a valid address; check its host name, port and length")
     if has_scheme:
         return url
+    if re.fullmatch(r"[\d.]+", host_of(url)) and host_of(url) not in typed:
+        raise SeedError(f"{text!r} is a number, not an address; write it like 127.0.0.1:8000")
     origin = origin_of(url)
     is_public_name = re.fullmatch(r"http://.+\.(?!local$|localhost$)[a-z][\w-]*\.?", origin)
     if origin.endswith(":443") or (is_public_name and not re.match(r"[^/]*:80\b", typed)):

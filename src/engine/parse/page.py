@@ -1,45 +1,127 @@
-"""The one place that says what a capture means, for the crawler and the indexer alike."""
+"""The one place that says what a capture means, for the crawler and the indexer alike.
 
+Both views are thread-safe, and hold the GIL only to handle headers and unusual links.
+"""
+
+from dataclasses import dataclass
 from typing import Literal
 
-import turbohtml
-
-from engine.parse.media import kind_of
+from engine._native.html_extract import Extractor
+from engine._native.html_links import MAX_LINK_BYTES, MAX_LINKS
+from engine._native.html_readers import read_html, read_text
+from engine.errors import InputError
+from engine.parse.declarations import Declarations, declarations_of
+from engine.parse.encoding import to_utf8
+from engine.parse.html5 import read_tree
+from engine.parse.media import kind_of, split_content_type
 from engine.parse.outcomes import Gone, Outlinks, Page, Redirect, Unusable
+from engine.parse.pdf import read_pdf
+from engine.parse.references import Resolver
 from engine.store.warc import Capture
 from engine.urls import normalise
 
-__all__ = ["Gone", "Outlinks", "Page", "Redirect", "Unusable", "interpret", "outlinks"]
+__all__ = ["Gone", "Outlinks", "Page", "Parser", "Redirect", "Unusable", "interpret", "outlinks"]
 
 Parser = Literal["native", "html5"]
+
+MAX_BODY_BYTES = 128 << 20
+
+_SNIFFED_BYTES = 1024
 
 
 def interpret(capture: Capture, parser: Parser = "native") -> Page | Redirect | Gone | Unusable:
     """Everything that the indexer needs from a capture."""
-    if capture.status in (404, 410) or capture.role == "soft-404":
-        return Gone(f"HTTP {capture.status}")
-    location = capture.header("location")
-    if 300 <= capture.status < 400 and location and (target := normalise(location, capture.url)):
-        return Redirect(target, capture.status in (301, 308))
-    kind = kind_of(capture.header("content-type"), capture.url)
-    if capture.status != 200 or capture.role != "page" or kind is None:
-        return Unusable(f"HTTP {capture.status}")
-    tree = turbohtml.parse(capture.body)
-
-    def text(selector: str) -> bytes:
-        return " ".join(" ".join(node.text for node in tree.select(selector)).split()).encode()
-
-    links = {
-        f"{url}\tf\t{' '.join(link.text.split())}\t\n": None
-        for link in tree.select("a[href]")
-        if (url := normalise(str(link.attrs["href"]), capture.url))
-    }
-    return Page(title=text("title"), main=text("body"), links="".join(links).encode())
+    document = _by_status(capture) or _read(capture, parser, keeps_text=True)
+    if not isinstance(document, _Document):
+        return document
+    extractor, declared = document.extractor, document.declared
+    return Page(
+        *extractor.texts(),
+        links=extractor.link_lines(follow="nofollow" not in declared.directives),
+        language=declared.language,
+        canonical=declared.canonical,
+        noindex="noindex" in declared.directives,
+        nosnippet="nosnippet" in declared.directives,
+        needs_script=extractor.needs_script(),
+    )
 
 
 def outlinks(capture: Capture, parser: Parser = "native") -> Outlinks | Redirect | Gone | Unusable:
-    """What the crawler needs from a capture."""
-    page = interpret(capture, parser)
-    if not isinstance(page, Page):
-        return page
-    return Outlinks(list({line.split(b"\t")[0].decode(): None for line in page.links.splitlines()}))
+    """What the crawler needs from a capture: as `interpret`, without the work on text."""
+    document = _by_status(capture) or _read(capture, parser, keeps_text=False)
+    if not isinstance(document, _Document):
+        return document
+    extractor, declared = document.extractor, document.declared
+    follow = "nofollow" not in declared.directives
+    return Outlinks(
+        targets=extractor.followed_links() if follow else [],
+        feeds=list(dict.fromkeys(declared.feeds)) if follow else [],
+        canonical=declared.canonical,
+        noindex="noindex" in declared.directives,
+        needs_script=extractor.needs_script(),
+        malformed=document.malformed,
+    )
+
+
+@dataclass(slots=True)
+class _Document:
+    extractor: Extractor
+    declared: Declarations
+    malformed: int
+
+
+def _by_status(capture: Capture) -> Redirect | Gone | Unusable | None:
+    """The outcome, unless it depends on the body."""
+    status = capture.status
+    if capture.role == "soft-404":
+        return Gone("soft 404")
+    if capture.role != "page":
+        return Unusable(f"fetched as {capture.role}, not as a page")
+    if status in (200, 203):
+        return None
+    if status in (404, 410):
+        return Gone(f"HTTP {status}")
+    if 300 <= status < 400 and status != 304 and (location := capture.header("location")):
+        if target := normalise(location, capture.url):
+            return Redirect(target, permanent=status in (301, 308))
+        return Unusable("redirect to something other than a web address")
+    return Unusable(f"HTTP {status}")
+
+
+def _read(capture: Capture, parser: Parser, *, keeps_text: bool) -> _Document | Redirect | Unusable:
+    extractor = Extractor(keeps_text=keeps_text)
+    try:
+        _feed(extractor, capture, parser, keeps_text)
+    except InputError as error:
+        return Unusable(str(error))
+    declared = declarations_of(capture, extractor.declarations())
+    if declared.redirect:
+        return Redirect(declared.redirect, permanent=True)
+    for link in declared.links:
+        extractor.add_link(link)
+    resolver = Resolver(declared.base)
+    if not extractor.resolve_links(declared.base, resolver.resolve):
+        return Unusable(f"more than {MAX_LINKS:,} links, or {MAX_LINK_BYTES >> 20} MB of them")
+    return _Document(extractor, declared, resolver.malformed)
+
+
+def _feed(extractor: Extractor, capture: Capture, parser: Parser, keeps_text: bool) -> None:
+    content_type = capture.header("content-type")
+    media_type, charset = split_content_type(content_type)
+    kind = kind_of(content_type, capture.url)
+    if kind is None:
+        raise InputError(f"unreadable type {ascii(media_type[:60])[1:-1] or '(none given)'}")
+    if len(capture.body) > MAX_BODY_BYTES:
+        raise InputError(f"larger than {MAX_BODY_BYTES >> 20} MB")
+    if kind == "pdf" or capture.body.startswith(b"%PDF-"):
+        read_pdf(capture.body, extractor, keeps_text=keeps_text)
+        return
+    text = to_utf8(capture.body, charset)
+    if text.count(0, 0, _SNIFFED_BYTES) > 1 and not text.lstrip().startswith(b"<"):
+        raise InputError("binary data labelled as text")
+    if kind == "text":
+        read_text(text, extractor)
+    elif parser == "html5":
+        read_tree(text, extractor, xml=kind == "xhtml")
+    else:
+        read_html(text, extractor, xml=kind == "xhtml")

@@ -16,7 +16,7 @@ _LINE = re.compile(
                      | (?P<disallow> d[ie]ss?all?[oa]w ) | (?P<delay> crawl[-_ ]?delay )
                      | (?P<sitemap> site-?map ) ) (?: \s*+: | \s )"""
 )
-_PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[\w-]*")
+_PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[a-z_-]+")
 _SECONDS = re.compile(r"[0-9]{1,9}(?:\.[0-9]+)?|\.[0-9]+")
 _ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
 _SENT_UNESCAPED = "".join(set(string.punctuation) - set('"<>'))
@@ -95,7 +95,7 @@ class _Rules:
             for rule in self.by_head.get(path[:length], ()):
                 if rule > best and rule.matches(path, length):
                     best = rule
-        return best.allows or path == "/robots.txt"
+        return best.allows
 
 
 def _records(body: bytes) -> Iterator[tuple[str, str]]:
@@ -129,7 +129,7 @@ def _group(records: list[tuple[str, str]], token: str) -> list[tuple[str, str]]:
 
 
 def _product_token(agent: str) -> str:
-    return _PRODUCT_TOKEN.findall(agent.lower())[0]  # type: ignore[no-any-return]
+    return token[0] if (token := _PRODUCT_TOKEN.match(agent.lower())) else ""
 
 
 def _upper_case_escapes(text: str) -> str:

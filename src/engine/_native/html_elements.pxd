@@ -1,0 +1,66 @@
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+
+from engine._native.html_tokens cimport Content
+
+cdef enum:  # Traits. html_elements.pyx says which elements have each.
+    # What an element means for the text.
+    BLOCK = 1 << 0  # Its text starts and ends a line.
+    BOX = 1 << 1  # It parts words, within a line.
+    HIDDEN = 1 << 2
+    HEADING = 1 << 3
+    PERIPHERAL = 1 << 4  # Never the main text.
+    PAGE_EDGE = 1 << 5  # Peripheral unless it belongs to an article.
+    ARTICLE = 1 << 6
+    GENERIC = 1 << 7  # Only its class or id tells what it is for.
+    # How it nests.
+    VOID = 1 << 8
+    SCOPE = 1 << 9  # An end tag does not reach out of it.
+    ENDS_PARAGRAPH = 1 << 10
+    ITEM = 1 << 11  # The next item of its list ends it.
+    LIST = 1 << 12
+    FOREIGN = 1 << 13
+    HOLDS_HTML = 1 << 14  # Inside a foreign element.
+    ENDS_FOREIGN = 1 << 15
+    # Those with none of these, such as `span`, change nothing and are not tracked.
+    NESTS = BLOCK | BOX | HIDDEN
+
+
+cdef enum Duty:  # What the extractor does for an element, beyond its traits.
+    NO_DUTY
+    ANCHOR
+    AREA
+    BASE
+    FRAME
+    HTML
+    IMAGE
+    LINK
+    MAIN
+    META
+    NOSCRIPT
+    SCRIPT
+    TEMPLATE
+    TITLE
+
+
+cdef struct Element:
+    uint64_t key
+    uint32_t traits
+    Duty duty
+    Content content
+    uint8_t table_level  # 1 for a table, 2 for a group of rows, 3 for a row, 4 for a cell.
+
+
+cdef enum:
+    ELEMENT_SLOT_BITS = 10
+    ELEMENT_SLOTS = 1 << ELEMENT_SLOT_BITS
+
+
+cdef Element* elements
+
+
+cdef inline Element* element_of(uint64_t key) noexcept nogil:
+    """What is known of the element with this name; all zeros for an unknown one."""
+    cdef size_t slot = (key * 0x9E3779B97F4A7C15ULL) >> (64 - ELEMENT_SLOT_BITS)
+    while elements[slot].key != key and elements[slot].key:
+        slot = (slot + 1) % ELEMENT_SLOTS
+    return &elements[slot]

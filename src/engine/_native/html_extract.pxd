@@ -1,0 +1,49 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from engine._native.buffer cimport Buffer
+from engine._native.html_elements cimport Element
+from engine._native.html_links cimport Links
+from engine._native.html_regions cimport Region
+from engine._native.html_tokens cimport Tag
+from engine._native.strings cimport Slice
+
+cdef enum Destination:  # Of the text inside an element.
+    TO_PAGE
+    TO_TITLE
+    TO_NOWHERE
+
+
+cdef struct Context:  # What holds inside an element.
+    Destination destination
+    Region region
+    bint in_article
+    bint in_heading
+    bint in_noscript
+    bint in_foreign
+
+
+@cython.final
+cdef class Extractor:
+    cdef bint keeps_text
+    cdef Context context
+    cdef Buffer outer_contexts
+    cdef Buffer page, runs, title, headings, alt, scratch
+    cdef size_t heading_start
+    cdef size_t shown  # Bytes of text outside `noscript`.
+    cdef bint has_script
+    cdef Links links
+    cdef bint in_anchor
+    cdef size_t anchor_depth
+    cdef Buffer declared
+
+    cdef void start(self, const Element* element, const Tag* tag) noexcept nogil
+    cdef void end(self, const Element* element) noexcept nogil
+    cdef void text(self, Slice source, int rules) noexcept nogil
+    cdef void part_words(self, const Element* element) noexcept nogil
+    cdef void enter(self, Context context) noexcept nogil
+    cdef void do_duty(self, const Element* element, const Tag* tag) noexcept nogil
+    cdef void start_link(self, const Tag* tag, uint64_t reference_key) noexcept nogil
+    cdef void end_link(self) noexcept nogil
+    cdef void put_alt(self, const Tag* tag) noexcept nogil
+    cdef void declare(self, const char* kind, const Tag* tag, uint64_t key) noexcept nogil

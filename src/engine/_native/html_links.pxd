@@ -1,0 +1,32 @@
+cimport cython
+from libc.stdint cimport uint32_t
+
+from engine._native.buffer cimport Buffer
+from engine._native.string_set cimport StringSet
+from engine._native.strings cimport Slice
+
+cdef struct Span:
+    uint32_t start
+    uint32_t end
+
+
+cdef struct Link:
+    uint32_t reference  # Its number in `Links.references`.
+    bint follow
+    Span anchor  # In the page's text.
+    Span alt  # In the page's alt text. It stands in for an empty anchor.
+
+
+@cython.final
+cdef class Links:
+    cdef Buffer links
+    cdef StringSet references  # As the page wrote them, less their fragments.
+    cdef StringSet targets  # Normal URLs.
+    cdef Buffer target_numbers  # One per reference; negative if it leads nowhere.
+    cdef bint overflowed
+
+    cdef Link* add(self, Slice reference, bint follow) noexcept nogil
+    cdef Link* last(self) noexcept nogil
+    cdef bint resolve(self, bytes base, object normalise) except -1
+    cdef list followed(self)
+    cdef bytes lines(self, const Buffer* text, const Buffer* alt, bint follow)

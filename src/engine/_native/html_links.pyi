@@ -1,0 +1,7 @@
+from typing import final
+
+MAX_LINKS: int
+MAX_LINK_BYTES: int
+
+@final
+class Links: ...

@@ -1,0 +1,273 @@
+"""A page's links: collected while it is read, then resolved once each and written out."""
+
+cimport cython
+from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memchr, memcpy
+
+from engine._native.buffer cimport put, put8, put32, raise_if_failed, release, reserve, take_bytes
+from engine._native.html_text cimport part_of, trimmed
+from engine._native.string_set cimport add_member, member, release_set
+
+cdef enum:
+    LINK_LIMIT = 250_000
+    LINK_BYTES_LIMIT = 64 << 20  # Of their targets together: a long base is repeated in each.
+    ANCHOR_BYTES = 200
+    CONTEXT_BYTES = 60  # On each side of the anchor.
+    LONGEST_PLAIN_URL = 2000  # Far below the limit on URLs, which is for `normalise` to apply.
+    NOWHERE = -1
+
+MAX_LINKS = LINK_LIMIT
+MAX_LINK_BYTES = LINK_BYTES_LIMIT
+
+cdef bint[256] is_plain  # Bytes that mean only themselves in any path.
+for _byte in range(128):
+    is_plain[_byte] = chr(_byte).isalnum() or chr(_byte) in "-._~/"
+
+
+@cython.final
+cdef class Links:
+    def __dealloc__(self):
+        release(&self.links)
+        release(&self.target_numbers)
+        release_set(&self.references)
+        release_set(&self.targets)
+
+    cdef Link* add(self, Slice reference, bint follow) noexcept nogil:
+        """A new link with no anchor yet; NULL if it only points within the page."""
+        reference = trimmed(reference)
+        cdef const uint8_t* fragment = <const uint8_t*>memchr(reference.data, c"#", reference.size)
+        if not reference.size or fragment == reference.data:
+            return NULL
+        if fragment:  # The mark stays after a space, which would otherwise be trimmed.
+            reference.size = fragment - reference.data + ((fragment - 1)[0] <= c" ")
+        self.overflowed = self.links.size == LINK_LIMIT * sizeof(Link)
+        if self.overflowed:
+            return NULL
+        cdef Link link = Link(
+            add_member(&self.references, reference), follow, Span(0, 0), Span(0, 0)
+        )
+        put(&self.links, &link, sizeof(Link))
+        return NULL if self.links.failed else self.last()
+
+    cdef Link* last(self) noexcept nogil:
+        return <Link*>(self.links.data + self.links.size) - 1
+
+    cdef bint resolve(self, bytes base, object normalise) except -1:
+        """Find each reference's target; false if the links are past a limit.
+
+        A plain relative path is joined to the normal URL `base` here. Any other reference goes
+        to `normalise`, which returns a URL or None.
+        """
+        cdef size_t folder_size = base.partition(b"?")[0].rfind(b"/") + 1
+        cdef Slice folder = Slice(base, folder_size)
+        cdef size_t root = base.find(b"/", base.find(b"//") + 2) + 1
+        cdef uint8_t[LONGEST_PLAIN_URL] joined
+        cdef Slice reference
+        cdef bytes url
+        cdef uint32_t number
+        cdef int32_t target
+        cdef size_t size
+        if self.references.failed or self.links.failed:
+            raise MemoryError()
+        for number in range(self.references.count):
+            if self.overflowed or self.targets.text.size > LINK_BYTES_LIMIT:
+                return False
+            reference = member(&self.references, number)
+            size = join_plain(folder, root, reference, joined)
+            if size:
+                target = add_member(&self.targets, Slice(&joined[0], size))
+            elif (normal := normalise(reference.data[:reference.size].decode("utf-8"))) is None:
+                target = NOWHERE
+            else:
+                url = (<str>normal).encode("utf-8")
+                target = add_member(&self.targets, Slice(url, len(url)))
+            put32(&self.target_numbers, target)
+        if self.targets.failed or self.target_numbers.failed:
+            raise MemoryError()
+        size = 0
+        for number in range(count_of(self)):
+            target = target_of(self, link_at(self, number))
+            if target != NOWHERE:
+                size += member(&self.targets, target).size
+        return size <= LINK_BYTES_LIMIT
+
+    cdef list followed(self):
+        """The distinct targets of the links that may be followed, in page order."""
+        cdef bytearray marks = bytearray(self.targets.count)
+        cdef char* is_listed = marks
+        cdef list urls = []
+        cdef size_t number
+        cdef int32_t target
+        cdef Slice url
+        for number in range(count_of(self)):
+            target = target_of(self, link_at(self, number))
+            if target != NOWHERE and link_at(self, number).follow and not is_listed[target]:
+                is_listed[target] = True
+                url = member(&self.targets, target)
+                urls.append(url.data[:url.size].decode("ascii"))
+        return urls
+
+    cdef bytes lines(self, const Buffer* text, const Buffer* alt, bint follow):
+        """`URL \\t f or n \\t anchor \\t words around it \\n` for each distinct URL and anchor."""
+        cdef LineWriter writer = LineWriter()
+        cdef const Link* link
+        cdef size_t number
+        cdef int32_t target
+        with nogil:
+            for number in range(count_of(self)):
+                link = link_at(self, number)
+                target = target_of(self, link)
+                if target != NOWHERE:
+                    writer.write(link, target, member(&self.targets, target), text, alt, follow)
+        if writer.written.failed or writer.key.failed:
+            raise MemoryError()
+        raise_if_failed(&writer.flag_offsets)
+        return take_bytes(&writer.out)
+
+
+cdef inline size_t count_of(Links links) noexcept nogil:
+    return links.links.size // sizeof(Link)
+
+
+cdef inline const Link* link_at(Links links, size_t number) noexcept nogil:
+    return <const Link*>links.links.data + number
+
+
+cdef inline int32_t target_of(Links links, const Link* link) noexcept nogil:
+    return (<const int32_t*>links.target_numbers.data)[link.reference]
+
+
+cdef size_t join_plain(Slice folder, size_t root, Slice path, uint8_t* url) noexcept nogil:
+    """Write `path` resolved against `folder` and return its size; zero if it is not plain.
+
+        https://example.org/docs/guide/
+        |------ root ------|
+        |----------- folder ----------|
+    """
+    cdef size_t at, size, segment
+    if folder.size + path.size >= LONGEST_PLAIN_URL:
+        return 0
+    for at in range(path.size):
+        if not is_plain[path.data[at]]:
+            return 0
+    cdef bint from_root = path.data[0] == c"/"
+    if from_root and path.size > 1 and path.data[1] == c"/":
+        return 0
+    size = segment = root if from_root else folder.size
+    memcpy(url, folder.data, size)
+    for at in range(from_root, path.size + 1):
+        if at == path.size or path.data[at] == c"/":
+            if 1 <= size - segment <= 2 and url[segment] == url[size - 1] == c".":
+                if size - segment == 2 and segment > root:
+                    segment -= 1
+                    while url[segment - 1] != c"/":
+                        segment -= 1
+                size = segment
+                continue
+            if at == path.size:
+                break
+            segment = size + 1
+        url[size] = path.data[at]
+        size += 1
+    return size
+
+
+@cython.final
+@cython.internal
+cdef class LineWriter:
+    cdef Buffer out
+    cdef Buffer key  # A target's number, then an anchor.
+    cdef StringSet written  # The key of each line.
+    cdef Buffer flag_offsets  # Where in `out` each line has its flag.
+
+    def __dealloc__(self):
+        release(&self.out)
+        release(&self.key)
+        release(&self.flag_offsets)
+        release_set(&self.written)
+
+    cdef void write(
+        self,
+        const Link* link,
+        int32_t target,
+        Slice url,
+        const Buffer* text,
+        const Buffer* alt,
+        bint follow,
+    ) noexcept nogil:
+        cdef Slice anchor = trimmed(part_of(text, link.anchor.start, link.anchor.end))
+        if not anchor.size:
+            anchor = trimmed(part_of(alt, link.alt.start, link.alt.end))
+        self.key.size = 0
+        put32(&self.key, target)
+        put_on_one_line(&self.key, first_words(anchor, ANCHOR_BYTES))
+        cdef uint32_t lines = self.written.count
+        cdef uint32_t line = add_member(&self.written, Slice(self.key.data, self.key.size))
+        if line == lines:
+            put(&self.out, url.data, url.size)
+            put32(&self.flag_offsets, self.out.size + 1)
+            put(&self.out, b"\tn\t", 3)
+            put(&self.out, self.key.data + 4, max(self.key.size, <size_t>4) - 4)
+            put8(&self.out, c"\t")
+            put_context(&self.out, text, link.anchor)
+            put8(&self.out, c"\n")
+        if self.out.failed or self.flag_offsets.failed or self.written.failed:
+            return
+        if follow and link.follow:
+            self.out.data[(<const uint32_t*>self.flag_offsets.data)[line]] = c"f"
+
+
+cdef void put_context(Buffer* out, const Buffer* text, Span anchor) noexcept nogil:
+    """The words on either side of `anchor`, within its block."""
+    cdef size_t start = anchor.start, end = anchor.end
+    if not anchor.end:
+        return
+    while start and anchor.start - start <= CONTEXT_BYTES and text.data[start - 1] != c"\n":
+        start -= 1
+    if text.data[end - 1] != c"\n":
+        while end < text.size and end - anchor.end <= CONTEXT_BYTES and text.data[end] != c"\n":
+            end += 1
+    cdef Slice before = last_words(part_of(text, start, anchor.start), CONTEXT_BYTES)
+    cdef Slice after = first_words(part_of(text, anchor.end, end), CONTEXT_BYTES)
+    put(out, before.data, before.size)
+    if before.size and after.size:
+        put8(out, c" ")
+    put(out, after.data, after.size)
+
+
+cdef inline Slice first_words(Slice text, size_t limit) noexcept nogil:
+    """Up to `limit` bytes: whole words, or whole characters in a text without spaces."""
+    cdef size_t size = limit
+    if text.size <= limit:
+        return trimmed(text)
+    while size and text.data[size] > c" ":
+        size -= 1
+    if not size:
+        size = limit
+        while text.data[size] & 0xC0 == 0x80:
+            size -= 1
+    return trimmed(Slice(text.data, size))
+
+
+cdef inline Slice last_words(Slice text, size_t limit) noexcept nogil:
+    """As `first_words`, from the other end."""
+    if text.size <= limit:
+        return trimmed(text)
+    cdef size_t start = text.size - limit
+    while start < text.size and text.data[start - 1] > c" ":
+        start += 1
+    if start == text.size:
+        start = text.size - limit
+        while text.data[start] & 0xC0 == 0x80:
+            start += 1
+    return trimmed(Slice(text.data + start, text.size - start))
+
+
+cdef inline void put_on_one_line(Buffer* out, Slice text) noexcept nogil:
+    cdef size_t at
+    cdef uint8_t* written
+    if reserve(out, text.size):
+        written = out.data + out.size
+        for at in range(text.size):
+            written[at] = max(text.data[at], <uint8_t>c" ")
+        out.size += text.size
