@@ -1,0 +1,1 @@
+"""Links in both directions, and the rank that flows along them."""

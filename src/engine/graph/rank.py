@@ -1,0 +1,106 @@
+"""PageRank, by Gauss-Seidel sweeps with Anderson extrapolation.
+
+The solver finds `y = teleport + damping * P y`, where P passes a node's rank equally along its
+links and loses that of a node with none. Scaling y to sum to 1 gives the lost rank back in
+proportion to `teleport`. The L1 error of the result is at most its residual over `1 - damping`.
+"""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from engine._native.rank import HISTORY, LinkMatrix, blend, by_source, record_change
+from engine.errors import InputError
+
+MOST_NODES = 2**31 - 1
+HIGHEST_DAMPING = 0.999
+LEAST_TOLERANCE = 1e-12  # Below it, rounding would decide the error.
+
+
+def pagerank(
+    sources: ArrayLike,
+    targets: ArrayLike,
+    nodes: int,
+    damping: float = 0.85,
+    tolerance: float = 1e-6,
+) -> NDArray[np.float64]:
+    """The PageRank of nodes 0 to `nodes - 1`, given a link from each source to its target.
+
+    Repeated links count once and self-links not at all. The rank of a node without links is
+    spread evenly. The ranks sum to 1, their absolute errors sum to at most `tolerance`, and
+    not a bit of them depends on the order of the links.
+    """
+    if not (isinstance(nodes, Integral) and 0 <= nodes <= MOST_NODES):
+        raise InputError(f"nodes must be a whole number from 0 to {MOST_NODES:,}, not {nodes!r}")
+    if not (isinstance(damping, Real) and 0 <= damping <= HIGHEST_DAMPING):
+        raise InputError(f"damping must be from 0 to {HIGHEST_DAMPING}, not {damping!r}")
+    if not (isinstance(tolerance, Real) and LEAST_TOLERANCE <= tolerance <= 1):
+        raise InputError(f"tolerance must be from {LEAST_TOLERANCE} to 1, not {tolerance!r}")
+    matrix = _link_matrix(sources, targets, int(nodes), damping)
+    return _solve(matrix, np.ones(nodes), damping, tolerance) if nodes else np.zeros(0)
+
+
+def _link_matrix(sources: ArrayLike, targets: ArrayLike, nodes: int, damping: float) -> LinkMatrix:
+    ends = np.asarray(sources), np.asarray(targets)
+    for name, column in zip(("sources", "targets"), ends, strict=True):
+        if column.ndim != 1 or (column.size and column.dtype.kind not in "iu"):
+            raise InputError(f"{name} must be a one-dimensional array of whole node numbers")
+    if len(ends[0]) != len(ends[1]):
+        raise InputError(
+            f"there are {len(ends[0]):,} sources and {len(ends[1]):,} targets;"
+            " give one of each for every link"
+        )
+    width = 4 if all(column.itemsize <= 4 for column in ends) else 8
+    links = by_source(_unsigned(ends[0], width), _unsigned(ends[1], width), nodes)
+    if links is None:
+        stray = next(end for c in ends for end in (c.min(), c.max()) if not 0 <= end < nodes)
+        raise InputError(f"a link names node {stray}, but there are {nodes:,} nodes, from 0 up")
+    matrix = LinkMatrix(nodes)
+    matrix.fill(*links, damping)
+    return matrix
+
+
+def _unsigned(column: NDArray[Any], width: int) -> NDArray[np.unsignedinteger[Any]]:
+    """Without a copy where possible. Negative numbers become too large to be nodes."""
+    kind = "i" if column.dtype.kind == "i" else "u"
+    return np.ascontiguousarray(column, f"{kind}{width}").view(f"u{width}")
+
+
+def _solve(
+    matrix: LinkMatrix, teleport: NDArray[np.float64], damping: float, tolerance: float
+) -> NDArray[np.float64]:
+    """The ranks of a surfer who jumps to each node in proportion to `teleport`."""
+    goal = tolerance * (1 - damping)
+    # Extrapolation is quick but promises nothing. Should it stall, plain sweeps start afresh,
+    # and this many of those are enough for any graph.
+    enough = 1 + math.ceil(math.log(goal / 2) / math.log(max(damping, 0.1)))
+    sweeps = np.zeros((HISTORY, len(teleport)))
+    changes = np.zeros((HISTORY, len(teleport)), np.float32)
+    products = np.zeros((HISTORY, HISTORY))
+    guess = teleport.copy()
+    for turn in range(enough):
+        slot = turn % HISTORY
+        ranks = sweeps[slot]
+        if matrix.sweep(teleport, guess, ranks) <= goal:
+            break
+        products[slot] = products[:, slot] = record_change(guess, ranks, changes, slot)
+        blend(sweeps, _cancelling_weights(products), teleport, guess)
+    else:
+        ranks = teleport.copy()
+        for _ in range(enough):
+            guess, ranks = ranks, guess
+            if matrix.sweep(teleport, guess, ranks) <= goal:
+                break
+    return ranks / ranks.sum()
+
+
+def _cancelling_weights(products: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Weights that sum to 1, under which changes with these inner products cancel best."""
+    lengths = np.sqrt(products.diagonal())
+    scale = np.divide(1, lengths, out=np.zeros(HISTORY), where=lengths > 0)
+    cosines = products * np.outer(scale, scale) + 1e-10 * np.eye(HISTORY)  # Never singular.
+    weights: NDArray[np.float64] = scale * np.linalg.solve(cosines, scale)
+    return weights / weights.sum()

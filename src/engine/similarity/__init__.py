@@ -1,0 +1,1 @@
+"""Which pages say the same: fingerprints, a search by Hamming distance, and groups."""
