@@ -1,5 +1,6 @@
 """Settings. Each is declared once, here: its flag, TOML key and reference entry come from this."""
 
+import math
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -16,13 +17,114 @@ FILE_NAME = "engine.toml"
 
 Stage = Literal["crawl", "index", "serve"]
 
+# Bounds of the settings that may be unset, which `Meta` cannot attach to a union.
+_LEAST = {
+    "max_pages": 1,
+    "max_pages_per_host": 1,
+    "max_depth": 0,
+    "max_time": 0,
+    "max_bandwidth": 0.001,
+    "delay": 0,
+    "connections": 1,
+}
 
-def _about(stage: Stage, description: str, *, sticky: bool = False, **limits: Any) -> Meta:  # noqa: ANN401
-    return Meta(description=description, extra={"stage": stage, "sticky": sticky}, **limits)
+
+def _about(
+    stage: Stage,
+    description: str,
+    *,
+    sticky: bool = False,
+    secret: bool = False,
+    **limits: Any,  # noqa: ANN401
+) -> Meta:
+    extra = {"stage": stage, "sticky": sticky, "secret": secret}
+    return Meta(description=description, extra=extra, **limits)
+
+
+_HeaderName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+\Z")]
+_HeaderValue = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]*\Z")]
+
+
+class Credentials(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What to send to one host, and to no other."""
+
+    headers: dict[_HeaderName, _HeaderValue] = {}
+    cookies: dict[_HeaderName, _HeaderValue] = {}
+    user: str = ""
+    password: str = ""
+
+    def __repr__(self) -> str:
+        return "Credentials(...)"
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Everything that a user can set."""
+
+    scope: Annotated[
+        Literal["prefix", "host", "domain", "web"],
+        _about("crawl", "How far to follow links: the seed's folder, host or domain, or anywhere."),
+    ] = "prefix"
+    include: Annotated[
+        tuple[str, ...],
+        _about("crawl", "Within the scope, fetch only URLs that match one of these globs."),
+    ] = ()
+    exclude: Annotated[
+        tuple[str, ...], _about("crawl", "Never fetch a URL that matches one of these globs.")
+    ] = ()
+    max_pages: Annotated[
+        int | None, _about("crawl", "Stop after this many pages in this run.")
+    ] = None
+    max_pages_per_host: Annotated[
+        int | None, _about("crawl", "Take at most this many pages from a host in this run.")
+    ] = None
+    max_depth: Annotated[
+        int | None, _about("crawl", "Go at most this many clicks from a seed.")
+    ] = None
+    max_time: Annotated[float | None, _about("crawl", "Stop after this many seconds.")] = None
+    max_bandwidth: Annotated[
+        float | None, _about("crawl", "Download at most this many MB a second, on average.")
+    ] = None
+    delay: Annotated[
+        float | None,
+        _about("crawl", "Seconds between requests to a host. Default: 0.25, or 0 on loopback."),
+    ] = None
+    connections: Annotated[
+        int | None,
+        _about("crawl", "Requests in flight to a host. Default: 1, or a few without a delay."),
+    ] = None
+    timeout: Annotated[float, _about("crawl", "Seconds that one request may take.", gt=0)] = 30.0
+    max_wait: Annotated[
+        float,
+        _about("crawl", "Seconds to wait for a resting host when nothing else is left.", ge=0),
+    ] = 120.0
+    max_page_size: Annotated[
+        float, _about("crawl", "Largest body, in MB, before and after decompression.", gt=0, le=512)
+    ] = 64.0
+    traps: Annotated[
+        Literal["cut", "follow"],
+        _about("crawl", "What to do with endless URL patterns and pages that look like errors."),
+    ] = "cut"
+    render: Annotated[
+        Literal["auto", "never"],
+        _about("crawl", "Whether to run pages that need JavaScript, given the `render` extra."),
+    ] = "auto"
+    contact: Annotated[
+        _HeaderValue, _about("crawl", "Your URL or e-mail address, for the User-Agent.")
+    ] = ""
+    allow_addresses: Annotated[
+        tuple[str, ...],
+        _about("crawl", "Private address ranges that may be crawled, such as 10.0.0.0/8."),
+    ] = ()
+    ca_file: Annotated[
+        str, _about("crawl", "A PEM file of certificate authorities to trust as well.")
+    ] = ""
+    proxy: Annotated[
+        str, _about("crawl", "An HTTP proxy for all requests, as a URL.", secret=True)
+    ] = ""
+    credentials: Annotated[
+        dict[str, Credentials],
+        _about("crawl", "`headers`, `cookies`, `user` and `password`, by host.", secret=True),
+    ] = {}
 
     analyzer: Annotated[
         Literal["standard", "plain"],
@@ -58,6 +160,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     port: Annotated[
         int, _about("serve", "Port to listen on; 0 for any free one.", ge=0, le=65535)
     ] = 8080
+    cache: Annotated[
+        int, _about("serve", "Answers to remember per snapshot; 0 for none.", ge=0)
+    ] = 256
+
+    def __post_init__(self) -> None:
+        for name, least in _LEAST.items():
+            if (value := getattr(self, name)) is not None and not least <= value < math.inf:
+                raise ValueError(f"`{name}` must be at least {least}")
 
     @property
     def cores(self) -> int:
@@ -87,13 +197,16 @@ class Declaration:
     description: str
     stage: Stage
     sticky: bool  # It shapes the stored index, so a value that is given once is remembered.
+    secret: bool  # It has no flag, because command lines are public, and it is never shown.
 
 
 def declarations() -> Iterator[Declaration]:
     """Every setting, in the order of the reference page."""
+    defaults = Settings()
     for field in msgspec.structs.fields(Settings):
-        kind, meta = get_args(field.type)
-        yield Declaration(field.name, kind, field.default, meta.description, **meta.extra)
+        kind, *_, meta = get_args(field.type)
+        default = getattr(defaults, field.name)
+        yield Declaration(field.name, kind, default, meta.description, **meta.extra)
 
 
 def load_settings(folder: Path) -> Settings:
