@@ -29,8 +29,10 @@ def normalise(url: str, base: str | None = None) -> str | None:
     """
     import ada_url  # Searching needs only `host_of`, and this import takes as long as a search.
 
+    if not url.isascii():  # A header's stray bytes arrive as surrogate escapes.
+        url = re.sub("[\udc80-\udcff]", lambda byte: f"%{ord(byte[0]) & 0xFF:X}", url)
     try:
-        address = ada_url.join_url(url if base is None else base, url).partition("#")[0]
+        address = ada_url.join_url(base or "about:blank", url).partition("#")[0]
     except ValueError:
         return None
     if address.startswith(("http://", "https://")):
@@ -49,7 +51,7 @@ def from_typed(text: str) -> str:
     Without a scheme it gets https, or http for a local name, an IP address or an unusual port.
     """
     typed = text.strip().strip("<>\"'")
-    has_scheme = re.match(r"[A-Za-z][A-Za-z0-9+-]*:(?!\d+(?:[/?#]|$))(?![^/]*@)", typed)
+    has_scheme = re.match(r"[A-Za-z][A-Za-z0-9+-]*:(?!\d+(?:[/?#]|$))", typed)
     if has_scheme and not typed.lower().startswith(("http:", "https:")):
         raise SeedError(f"{text!r} is not a web address; it must start with http:// or https://")
     if re.match(r"(?i)[/.~\\](?!/\w)|https?;?//", typed):

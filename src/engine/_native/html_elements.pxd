@@ -1,6 +1,6 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from engine._native.html_tokens cimport Content
+from engine._native.html_tokens cimport Content, first_slot
 
 cdef enum:  # Traits. html_elements.pyx says which elements have each.
     # What an element means for the text.
@@ -60,7 +60,7 @@ cdef Element* elements
 
 cdef inline Element* element_of(uint64_t key) noexcept nogil:
     """What is known of the element with this name; all zeros for an unknown one."""
-    cdef size_t slot = (key * 0x9E3779B97F4A7C15ULL) >> (64 - ELEMENT_SLOT_BITS)
+    cdef size_t slot = first_slot(key, ELEMENT_SLOT_BITS)
     while elements[slot].key != key and elements[slot].key:
         slot = (slot + 1) % ELEMENT_SLOTS
     return &elements[slot]

@@ -4,6 +4,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from engine._native.bits cimport load64
 from engine._native.buffer cimport put, put8
+from engine._native.lanes cimport lanes_equal
 from engine._native.string_set cimport StringSet, add_member, find_member
 from engine._native.strings cimport Strings, StringsView, string_at
 
@@ -70,17 +71,12 @@ cdef inline const uint8_t* next_escape(const uint8_t* at, const uint8_t* end) no
     cdef uint64_t word
     while end - at >= 8:
         word = load64(at)
-        if has_byte(word, c"&") | has_byte(word, c"\r") | has_byte(word, 0):
+        if lanes_equal(word, c"&") | lanes_equal(word, c"\r") | lanes_equal(word, 0):
             break
         at += 8
     while at < end and at[0] != c"&" and at[0] != c"\r" and at[0] != 0:
         at += 1
     return at
-
-
-cdef inline uint64_t has_byte(uint64_t word, uint8_t byte) noexcept nogil:
-    word ^= 0x0101010101010101ULL * byte
-    return (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL
 
 
 cdef const uint8_t* read_name(

@@ -7,21 +7,23 @@ visible text goes into one buffer, `page`; regions and anchors are offsets into 
 cimport cython
 from libc.string cimport strlen
 
-from engine._native.buffer cimport put, put8, raise_if_failed, release
+from engine._native.buffer cimport put, put8, raise_if_failed, release, reserve
 from engine._native.html_elements cimport (
     ANCHOR, AREA, ARTICLE, BASE, BLOCK, BOX, FOREIGN, FRAME, HEADING, HIDDEN, HTML, IMAGE, LINK,
     META, NESTS, NOSCRIPT, SCRIPT, TEMPLATE, TITLE, VOID
 )
-from engine._native.html_escapes cimport unescape
 from engine._native.html_links cimport Link, Span
 from engine._native.html_regions cimport (
     CENTRE, UNMARKED, Run, has_word, keys_of, region_of, split_text
 )
-from engine._native.html_text cimport end_line, end_word, finished, part_of, put_words, trimmed
+from engine._native.html_text cimport (
+    end_line, end_word, finished, part_of, put_source, put_words, trimmed
+)
 from engine._native.html_tokens cimport Attribute, find_attribute, key_of, value_of
 
 cdef enum:
     NEXT_TO_NO_TEXT = 50  # Bytes: a "Loading..." and a site's name.
+    USUAL_TEXT = 16 * 1024  # Buffers that start at their usual size are seldom moved.
 
 cdef uint64_t ALT = key_of("alt"), CONTENT = key_of("content"), HREF = key_of("href")
 cdef uint64_t HTTP_EQUIV = key_of("http-equiv"), NAME = key_of("name"), REL = key_of("rel")
@@ -45,6 +47,8 @@ cdef class Extractor:
         cdef Run first = Run(0, UNMARKED)
         self.keeps_text = keeps_text
         self.links = Links()
+        reserve(&self.page, USUAL_TEXT if keeps_text else 1024)
+        reserve(&self.outer_contexts, 24 * sizeof(Context))
         put(&self.runs, &first, sizeof(Run))
 
     def __dealloc__(self):
@@ -97,11 +101,11 @@ cdef class Extractor:
         cdef size_t size = self.page.size
         if self.context.destination == TO_PAGE:
             if self.keeps_text or self.shown < NEXT_TO_NO_TEXT:
-                put_words(&self.page, unescape(source, rules, &self.scratch))
+                put_source(&self.page, source, rules, &self.scratch)
                 if not self.context.in_noscript:
                     self.shown += self.page.size - size
         elif self.context.destination == TO_TITLE and self.keeps_text:
-            put_words(&self.title, unescape(source, rules, &self.scratch))
+            put_source(&self.title, source, rules, &self.scratch)
 
     cdef void part_words(self, const Element* element) noexcept nogil:
         if element.traits & BLOCK and self.context.destination == TO_PAGE:

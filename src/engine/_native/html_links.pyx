@@ -26,6 +26,9 @@ for _byte in range(128):
 
 @cython.final
 cdef class Links:
+    def __cinit__(self):
+        reserve(&self.links, 64 * sizeof(Link))
+
     def __dealloc__(self):
         release(&self.links)
         release(&self.target_numbers)
@@ -114,6 +117,7 @@ cdef class Links:
         cdef size_t number
         cdef int32_t target
         with nogil:
+            reserve(&writer.out, self.targets.text.size + CONTEXT_BYTES * count_of(self))
             for number in range(count_of(self)):
                 link = link_at(self, number)
                 target = target_of(self, link)

@@ -1,19 +1,24 @@
 """Which text is a page's own and which is its navigation, by what the markup says of itself."""
 
-from engine._native.buffer cimport put, put64, raise_if_failed
+from libc.stdlib cimport calloc
+
+from engine._native.buffer cimport put, reserve
 from engine._native.html_elements cimport GENERIC, MAIN, PAGE_EDGE, PERIPHERAL
-from engine._native.html_tokens cimport extend_key, is_space, key_of
+from engine._native.html_tokens cimport extend_key, first_slot, key_of
+
+cdef enum:
+    SLOT_BITS = 8
 
 cdef uint64_t CLASS = key_of("class"), ID = key_of("id"), ROLE = key_of("role")
 cdef const uint64_t* MAIN_ROLES = keys_of("main")
 cdef const uint64_t* PERIPHERAL_ROLES = keys_of(
     "banner complementary contentinfo dialog menu menubar navigation search"
 )
-cdef const uint64_t* PERIPHERAL_NAMES = keys_of(
-    """nav navbar navigation navheader navfooter topnav sidenav subnav mainnav main-nav site-nav
-    menu mainmenu main-menu sidebar breadcrumb breadcrumbs pagination site-header site-footer"""
-)
-cdef const uint64_t* EDGE_NAMES = keys_of("footer header masthead")
+cdef str NAVIGATION = """nav navbar navigation navheader navfooter topnav sidenav subnav mainnav
+    main-nav site-nav menu mainmenu main-menu sidebar breadcrumb breadcrumbs pagination
+    site-header site-footer"""
+cdef const uint64_t* NAVIGATION_NAMES = keys_of(NAVIGATION)
+cdef const uint64_t* EDGE_NAMES = keys_of(f"{NAVIGATION} footer header masthead")
 
 
 cdef Region region_of(const Element* element, const Tag* tag, bint in_article) noexcept nogil:
@@ -30,8 +35,7 @@ cdef Region region_of(const Element* element, const Tag* tag, bint in_article) n
                 return CENTRE
             is_peripheral |= has_word(attribute, PERIPHERAL_ROLES)
         elif element.traits & GENERIC and (attribute.key == CLASS or attribute.key == ID):
-            is_peripheral |= has_word(attribute, PERIPHERAL_NAMES)
-            is_peripheral |= not in_article and has_word(attribute, EDGE_NAMES)
+            is_peripheral |= has_word(attribute, NAVIGATION_NAMES if in_article else EDGE_NAMES)
     return PERIPHERY if is_peripheral else UNMARKED
 
 
@@ -47,6 +51,8 @@ cdef void split_text(
     cdef Region best = CENTRE if sizes[<int>CENTRE] else UNMARKED
     if not sizes[<int>best]:
         best = PERIPHERY
+    reserve(main, sizes[<int>best])
+    reserve(other, text.size - sizes[<int>best])
     for index in range(1, count):
         put(
             main if run[index - 1].region == best else other,
@@ -58,28 +64,32 @@ cdef void split_text(
 cdef bint has_word(const Attribute* attribute, const uint64_t* keys) noexcept nogil:
     """Whether a list of words, such as `class` or `rel`, has one of those from `keys_of`."""
     cdef uint64_t key = 0
-    cdef size_t at, index
+    cdef size_t at
     if attribute == NULL:
         return False
-    for at in range(attribute.source.size + 1):
-        if at < attribute.source.size and not is_space(attribute.source.data[at]):
-            if attribute.source.data[at] != c",":
-                key = extend_key(key, attribute.source.data[at])
-                continue
-        index = 0
-        while keys[index] and keys[index] != key:
-            index += 1
-        if keys[index]:
+    for at in range(attribute.source.size):
+        if attribute.source.data[at] > c" " and attribute.source.data[at] != c",":
+            key = extend_key(key, attribute.source.data[at])
+        elif slot_for(keys, key)[0]:
             return True
-        key = 0
-    return False
+        else:
+            key = 0
+    return slot_for(keys, key)[0] != 0
 
 
 cdef const uint64_t* keys_of(str words) except NULL:
-    """The keys of `words` and then a zero, in memory that is never freed."""
-    cdef Buffer keys = Buffer(NULL, 0, 0, False)
+    """A hash set of a few `words`, in memory that is never freed."""
+    cdef uint64_t* keys = <uint64_t*>calloc(1 << SLOT_BITS, sizeof(uint64_t))
+    if keys == NULL:
+        raise MemoryError()
     for word in words.encode().split():
-        put64(&keys, key_of(word))
-    put64(&keys, 0)
-    raise_if_failed(&keys)
-    return <const uint64_t*>keys.data
+        slot_for(keys, key_of(word))[0] = key_of(word)
+    return keys
+
+
+cdef inline uint64_t* slot_for(const uint64_t* keys, uint64_t key) noexcept nogil:
+    """Where `key` is, or the empty slot where it belongs."""
+    cdef size_t slot = first_slot(key, SLOT_BITS)
+    while keys[slot] and keys[slot] != key:
+        slot = (slot + 1) % (1 << SLOT_BITS)
+    return <uint64_t*>&keys[slot]

@@ -42,10 +42,6 @@ cdef class Sink:
 cdef void tokenize(Sink sink, Slice markup, Content content, Slice last_start) noexcept nogil
 
 
-cdef inline bint is_space(uint8_t byte) noexcept nogil:
-    return byte in b" \t\n\f\r"
-
-
 cdef inline uint8_t lower(uint8_t byte) noexcept nogil:
     return byte | (<uint8_t>(byte - c"A") < 26) << 5
 
@@ -61,6 +57,11 @@ cdef inline uint64_t key_of(const char* name) noexcept nogil:
         key = extend_key(key, name[0])
         name += 1
     return key
+
+
+cdef inline size_t first_slot(uint64_t key, int bits) noexcept nogil:
+    """Where to start looking for `key` in a table of `1 << bits` slots."""
+    return (key * 0x9E3779B97F4A7C15ULL) >> (64 - bits)
 
 
 cdef inline const Attribute* find_attribute(const Tag* tag, uint64_t key) noexcept nogil:

@@ -20,7 +20,7 @@ cdef enum:  # Classes of bytes inside a tag.
 
 cdef uint8_t[256] classes
 for _byte in range(256):
-    classes[_byte] = SPACE if is_space(_byte) else 0
+    classes[_byte] = SPACE if chr(_byte) in " \t\n\f\r" else 0
 classes[c"/"] = SLASH
 classes[c">"] = CLOSER
 classes[c"="] = EQUALS

@@ -4,7 +4,7 @@ from libc.stdint cimport uint32_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp
 
-from engine._native.buffer cimport Buffer, put, release
+from engine._native.buffer cimport Buffer, put, release, reserve
 from engine._native.hashing cimport hash_bytes
 from engine._native.strings cimport Slice
 
@@ -46,8 +46,9 @@ cdef inline bint grow_set(StringSet* strings) noexcept nogil:
     free(strings.slots)
     strings.slot_count = max(<size_t>256, 4 * strings.slot_count)
     strings.slots = <uint32_t*>calloc(strings.slot_count, sizeof(uint32_t))
-    if strings.slots == NULL:
+    if strings.slots == NULL or not reserve(&strings.text, 8 * strings.slot_count):
         return False
+    reserve(&strings.members, strings.slot_count // 4 * sizeof(Member))
     for number in range(strings.count):
         hash = (<const Member*>strings.members.data)[number].hash
         strings.slots[slot_of(strings, member(strings, number), hash)] = number + 1

@@ -4,25 +4,28 @@ from libc.stdint cimport uint8_t, uint64_t
 
 from engine._native.bits cimport load64
 
-cdef uint64_t HIGH_BITS = 0x8080808080808080ULL
-
 
 def is_utf8(bytes text not None):
     """Whether `text.decode()` would succeed."""
     cdef const uint8_t* at = text
     cdef const uint8_t* end = at + len(text)
+    cdef const uint8_t* block_end
     cdef size_t size = 1
     with nogil:
         while at < end and size:
-            while end - at > 16 and not (load64(at) | load64(at + 8)) & HIGH_BITS:
-                at += 16
-            while end - at > 1 and at[0] < 0x80:
-                at += 1
-                if not <size_t>at % 16:
-                    break
-            size = character_size(at, end - at)
-            at += size
+            while end - at > 32 and is_ascii(at):
+                at += 32
+            block_end = at + min(end - at, 32)
+            while at < block_end and size:
+                size = character_size(at, end - at)
+                at += size
     return size != 0
+
+
+cdef inline bint is_ascii(const uint8_t* block) noexcept nogil:
+    """Of 32 bytes."""
+    cdef uint64_t bits = load64(block) | load64(block + 8) | load64(block + 16) | load64(block + 24)
+    return not bits & 0x8080808080808080ULL
 
 
 cdef inline size_t character_size(const uint8_t* at, size_t room) noexcept nogil:

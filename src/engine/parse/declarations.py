@@ -11,8 +11,8 @@ AGENT = "engine"  # Directives for another named crawler do not apply.
 MAX_DECLARATIONS = 1000  # Of URLs: later feeds, refreshes and header links are ignored.
 
 _REFRESH = re.compile(
-    r"""(?isx) \s*+ (?=[\d.]) (?P<seconds>\d*+) [\d.]*+ (?=[\s;,]) \s*+ [;,]? \s*+
-        (?: url \s*+ = \s*+ )? (?: "(?P<a>[^"]*) | '(?P<b>[^']*) | (?P<c>.+) )"""
+    r"""(?isx) \s*+ (?=[\d.]) (?P<seconds>\d*+) [\d.]*+ (?=[\s;,]) \s*+ [;,]?+ \s*+
+        (?: url \s*+ = \s*+ )?+ (?: "(?P<a>[^"]*) | '(?P<b>[^']*) | (?P<c>.+) )"""
 )
 _HEADER_LINK = re.compile(r'<([^<>]*+)>((?:[^<,"]|"[^"]*+")*+)')
 _RELATION = re.compile(r'(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;]+))')

@@ -112,18 +112,20 @@ def _records(body: bytes) -> Iterator[tuple[str, str]]:
 def _group(records: list[tuple[str, str]], token: str) -> list[tuple[str, str]]:
     """The lines of every group that names `token`, or else of every group for `*`."""
     groups: dict[str, list[tuple[str, str]]] = {}
-    agents: set[str] = set()
-    has_rules = False
+    ruled: set[str] = set()  # Only a rule ends this list of agents (section 2.2.4),
+    delayed: set[str] = set()  # but a delay is meant for those just above it.
+    has_rules = has_lines = False
     for kind, value in records:
         if kind == "agent":
-            if has_rules:
-                agents, has_rules = set(), False
-            if (name := _product_token(value)) in (token, "*"):
-                agents.add(name)
-                groups.setdefault(name, [])
+            named = {_product_token(value)} & {token, "*"}
+            ruled = named if has_rules else ruled | named
+            delayed = named if has_lines else delayed | named
+            has_rules = has_lines = False
+            groups |= {name: [] for name in named if name not in groups}
         elif kind != "sitemap":
-            has_rules |= kind != "delay"  # Only rules end a list of agents (section 2.2.4).
-            for name in agents:
+            has_lines = True
+            has_rules |= kind != "delay"
+            for name in delayed if kind == "delay" else ruled:
                 groups[name].append((kind, value))
     return groups.get(token, groups.get("*", []))
 

@@ -45,7 +45,7 @@ def read_seeds(content: bytes, name: str) -> list[str]:
         try:
             if not _is_address(entry):
                 raise SeedError(
-                    f"{entry[:80]!r} is not a web address; write it like https://example.org/"
+                    f"{entry[:80]!r} is not one web address; write it like https://example.org/a%20b"
                 )
             seeds[from_typed(entry)] = None
         except SeedError as error:
@@ -75,7 +75,7 @@ def _lines_or_cells(text: str, name: str) -> list[tuple[str, str]]:
         if (entry := _COMMENT.sub("", line.rstrip()).strip())
     ]
     is_table = name.lower().endswith((".csv", ".tsv"))
-    if not is_table and all(_is_address(line) and "\t" not in line for _, line in lines):
+    if not is_table and all(_is_address(line) for _, line in lines):
         entries = lines  # Commas and semicolons here belong to the addresses.
     else:
         try:
@@ -100,7 +100,12 @@ def _rows(text: str) -> list[_Row]:
         return votes
 
     best = max("\t,;|", key=merit)
-    return _split(text, best if merit(best) > 0 else "\0")
+    rows = _split(text, best if merit(best) > 0 else "\0")
+    if text.count('"') % 2:
+        for number, cells in rows:
+            if any("\n" in cell for cell in cells):
+                raise csv.Error(f"a quote may be left open on line {number}")
+    return rows
 
 
 def _split(text: str, delimiter: str) -> list[_Row]:
@@ -125,18 +130,16 @@ def _address_column(rows: list[_Row], name: str, *, may_have_title: bool) -> lis
     )
     header = next((at for at, cells in enumerate(sample[:first_full]) if _is_header(cells)), None)
     column = _best_column(sample if header is None else sample[header:], name)
-    if column is None:
-        return []
     cells = [(number, row[column]) for number, row in rows if any(row[column : column + 1])]
     if header is not None:
         cells = [(number, cell) for number, cell in cells if number > rows[header][0]]
-    elif may_have_title or len(sample[0]) > 1:
+    elif may_have_title or any(len(row) > 1 for row in sample):
         cells = list(dropwhile(lambda cell: not re.search(r"//|\w\.\w\S*$", cell[1]), cells))
     entries = ((number, _COMMENT.sub("", cell)) for number, cell in cells)
     return [(number, entry) for number, entry in entries if not _HEADING.fullmatch(entry)]
 
 
-def _best_column(rows: list[list[str]], name: str) -> int | None:
+def _best_column(rows: list[list[str]], name: str) -> int:
     """Of those with addresses: one headed `url`, one with a like heading, or the fullest."""
     merits: Counter[int] = Counter()
     for cells in rows:
@@ -159,7 +162,7 @@ def _best_column(rows: list[list[str]], name: str) -> int | None:
             f"{name} has addresses in columns {best[0] + 1} and {best[1] + 1}; "
             "head only the one to crawl with the word url"
         )
-    return best[0] if best else None
+    return best[0] if best else 0
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -167,7 +170,7 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _is_address(text: str) -> bool:
-    """A space may be part of a path, but a second address may not."""
+    """Whether `text` is one address, with no remark or second address after it."""
     if _FULL_ADDRESS.match(text):
-        return not re.search(r"(?i)[\t\n]|(?:\s|[,;|]\s*)https?://", text.partition("?")[0])
+        return not re.search(r"(?i)\s|^[^?]*[,;|]https?://", text)
     return bool(_BARE_ADDRESS.fullmatch(text))

@@ -86,9 +86,9 @@ class _Reader:
         self._tokens = 0
         self._base = self._entry_base = url
         self._entry_name = ""
-        self._depth = 0  # 1 directly in an entry, 2 in one of its children.
+        self._entry_tag = self._child_tag = ""  # Of those now open, with any prefix.
         self._texts: dict[str, list[str]] = {}  # By child; the entry's own is under "".
-        self._child: list[str] = []
+        self._text: list[str] = []  # Where text now goes.
         self._links: list[str] = []
 
     def read_lines(self, content: bytes, *, is_whole: bool) -> None:
@@ -97,17 +97,19 @@ class _Reader:
             self._count_token()
             if line.lstrip()[:8].lower().startswith((b"http://", b"https://")):
                 self._list(line.decode(), None)
+        if is_whole and content and not self._seen:
+            raise InputError("not a sitemap or a feed")
 
     def receive(self, kind: str, text: str, attributes: dict[str, str]) -> None:
         self._count_token()
-        if kind == "text" and 1 <= self._depth <= 2:
-            (self._texts[""] if self._depth == 1 else self._child).append(text)
-        elif kind in ("start", "empty"):
+        if kind == "text" and self._entry_tag:
+            self._text.append(text)
+        elif kind in ("start", "empty") and not self._child_tag:
             self._start(text, attributes)
-        if kind in ("end", "empty") and self._depth:
-            self._depth -= 1
-            if text.rpartition(":")[2] == self._entry_name and (not self._depth or ":" not in text):
-                self._end_entry()
+        if kind in ("end", "empty") and text == self._child_tag:
+            self._child_tag, self._text = "", self._texts[""]
+        elif kind in ("end", "empty") and text == self._entry_tag:
+            self._end_entry()
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         name = tag.rpartition(":")[2]
@@ -116,24 +118,23 @@ class _Reader:
                 raise InputError("not a sitemap or a feed")
             self._entry_name = _ENTRIES_BY_ROOT[name]
             self._base = _based(attributes, self._base)
-        elif self._depth:
-            self._depth += 1
-            if self._depth == 2:
-                self._start_child(name, attributes)
+        elif self._entry_tag:
+            self._child_tag, self._text = tag, []
+            self._start_child(name, attributes)
         elif name == self._entry_name:
-            self._depth, self._texts, self._links = 1, {"": []}, []
+            self._entry_tag, self._text, self._links = tag, [], []
+            self._texts = {"": self._text}
             self._entry_base = _based(attributes, self._base)
 
     def _start_child(self, name: str, attributes: dict[str, str]) -> None:
-        self._child = []
         if name == "link" and "href" in attributes:
             if attributes.get("rel", "alternate") == "alternate":
                 self._links.append(attributes["href"])
         elif attributes.get("ispermalink") != "false":
-            self._texts.setdefault(name, self._child)
+            self._texts.setdefault(name, self._text)
 
     def _end_entry(self) -> None:
-        self._depth = 0
+        self._entry_tag = self._child_tag = ""
         texts = {name: "".join(parts).strip() for name, parts in self._texts.items()}
         modified = _timestamp(next((texts[name] for name in _DATES if texts.get(name)), ""))
         if address := texts.get("loc") or texts.get("link"):
