@@ -11,7 +11,8 @@ from setuptools.command.build_ext import build_ext
 
 NATIVE = Path("src/engine/_native")
 SHARED_RUNTIME = "engine._native._runtime"  # Cython's memoryview code, compiled once for all.
-COMPILER_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+QUIET_FLAGS = ["-Wno-sign-compare", "-Wno-unused-function"]  # Generated code is full of both.
+COMPILER_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", *QUIET_FLAGS]
 AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
 AVX2_MARK = "# engine: avx2"
 DIRECTIVES = {

@@ -1,0 +1,135 @@
+"""The bound pass: which lanes can hold a match, and the most that each can score.
+
+It runs at two levels with the same code: over the superblocks of a region, and over the ranges of
+the superblock that the lists have entered.
+"""
+
+from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memset
+
+from engine._native.lanes cimport add_spread, fill_outside
+from engine._native.layout cimport LANES
+from engine._native.plan cimport (
+    BOTH, EITHER, REQUIRED, SILENT, Clause, Leaf, Plan, SegmentPlan
+)
+from engine._native.postings cimport (
+    Lanes, PostingList, enter_superblock, region_lanes, superblock_lanes
+)
+
+cdef enum Level:
+    OVER_REGION
+    OVER_SUPERBLOCK
+
+cdef enum:
+    NO_MATCH = -1  # The bound of a lane that holds no match, or that has been dealt with.
+
+
+cdef inline void enter(SegmentPlan* part, size_t superblock) noexcept nogil:
+    cdef int at
+    if part.superblock != superblock:
+        part.superblock = superblock
+        for at in range(part.list_count):
+            enter_superblock(part.lists + at, superblock)
+
+
+cdef inline Lanes lanes_of(const PostingList* postings, Level level, size_t number) noexcept nogil:
+    return region_lanes(postings, number) if level == OVER_REGION else superblock_lanes(postings)
+
+
+cdef inline uint64_t leaf_presence(const Leaf* leaf, Level level, size_t number) noexcept nogil:
+    if leaf.members != NULL:
+        return (leaf.members.regions if level == OVER_REGION else leaf.members.superblocks)[number]
+    cdef uint64_t presence = lanes_of(leaf.lists, level, number).presence
+    cdef int at
+    for at in range(1, leaf.list_count):
+        presence &= lanes_of(leaf.lists + at, level, number).presence
+    return presence
+
+
+cdef inline uint64_t run_program(const Plan* plan, bint exact) noexcept nogil:
+    """Combine the clauses' masks. Unless they are exact, an exclusion can rule nothing out."""
+    cdef uint64_t* top = plan.masks + plan.clause_numbers - 1
+    cdef int at, step
+    for at in range(plan.program_size):
+        step = plan.program[at]
+        if step >= 0:
+            top += 1
+            top[0] = plan.masks[step]
+            continue
+        top -= 1
+        if step == BOTH:
+            top[0] &= top[1]
+        elif step == EITHER:
+            top[0] |= top[1]
+        elif exact:
+            top[0] &= ~top[1]
+    return top[0]
+
+
+cdef inline uint64_t candidates(
+    const Plan* plan, const SegmentPlan* part, Level level, size_t number
+) noexcept nogil:
+    cdef uint64_t required = ~0ULL, any_clause = 0, presence
+    cdef const Clause* clause
+    cdef int at, leaf
+    if plan.program != NULL:
+        memset(plan.masks, 0, 8 * plan.clause_numbers)
+    for at in range(part.clause_count):
+        clause = part.clauses + at
+        if clause.role >= SILENT:
+            break
+        presence = 0
+        for leaf in range(clause.leaf_count):
+            presence |= leaf_presence(clause.leaves + leaf, level, number)
+        if clause.role == REQUIRED:
+            required &= presence
+        any_clause |= presence
+        plan.masks[clause.number] = presence
+    return required & (any_clause if plan.program == NULL else run_program(plan, False))
+
+
+cdef inline void add_phrase_bounds(
+    const Leaf* leaf, Level level, size_t number, float* bounds
+) noexcept nogil:
+    cdef float least[LANES]
+    cdef float other[LANES]
+    cdef Lanes lanes = lanes_of(leaf.lists, level, number)
+    cdef int at, lane
+    memset(least, 0, sizeof(least))
+    add_spread(lanes.presence, lanes.bounds, leaf.step, least)
+    for at in range(1, leaf.list_count):
+        lanes = lanes_of(leaf.lists + at, level, number)
+        memset(other, 0, sizeof(other))
+        add_spread(lanes.presence, lanes.bounds, leaf.step, other)
+        for lane in range(<int>LANES):
+            least[lane] = min(least[lane], other[lane])
+    for lane in range(<int>LANES):
+        bounds[lane] += least[lane]
+
+
+cdef inline void find_bounds(
+    const Plan* plan, const SegmentPlan* part, Level level, size_t number, float* bounds
+) noexcept nogil:
+    cdef uint64_t possible = candidates(plan, part, level, number)
+    cdef const uint8_t* priors = part.segment.signals.range_priors
+    cdef const Clause* clause
+    cdef const Leaf* leaf
+    cdef Lanes lanes
+    cdef int at, which
+    memset(bounds, 0, LANES * sizeof(float))
+    if part.prior_step and possible:
+        if level == OVER_REGION:
+            priors = part.segment.signals.superblock_priors
+        add_spread(~0ULL, priors + number * LANES, part.prior_step, bounds)
+    for at in range(part.clause_count if possible else 0):
+        clause = part.clauses + at
+        for which in range(clause.leaf_count if clause.role < SILENT else 0):
+            leaf = clause.leaves + which
+            if not leaf.list_count or not leaf_presence(leaf, level, number) & possible:
+                continue
+            if leaf.list_count > 1:
+                add_phrase_bounds(leaf, level, number, bounds)
+            else:
+                lanes = lanes_of(leaf.lists, level, number)
+                add_spread(lanes.presence, lanes.bounds, leaf.step, bounds)
+    fill_outside(possible, NO_MATCH, bounds)

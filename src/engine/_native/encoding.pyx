@@ -1,0 +1,340 @@
+# engine: avx2
+"""Merges runs into posting lists and their lexicon. layout.pxd describes what it writes."""
+
+cimport cython
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from engine._native.arena cimport Arena, allocate, close_arena
+from engine._native.bits cimport bit_width, popcount
+from engine._native.bm25 cimport Lengths, Norm, bound_of, length_of, norm_of, saturation
+from engine._native.buffer cimport (
+    Buffer, put, put8, put64, put_varint, raise_if_failed, release, reserve, take_bytes
+)
+from engine._native.content cimport FIELDS
+from engine._native.inversion cimport POSITION_MASK
+from engine._native.layout cimport (
+    ESCAPE, LANE_BITS, LANES, LONGEST_SPARSE, NO_POSITIONS, SUPERBLOCK_BITS,
+    Header, Superblock, is_frequent, regions_of,
+)
+from engine._native.lexicon cimport Entry, LexiconWriter, write_entry
+from engine._native.packing cimport Packer, finish_packing, pack, start_packing
+from engine._native.strings cimport Slice, Strings, StringsView, string_at
+
+cdef struct Run:
+    const StringsView* keys
+    const uint32_t* counts
+    const uint32_t* starts
+    const uint32_t* streams  # Offset so that `starts` index it.
+
+
+cdef struct Posting:
+    const uint32_t* positions
+    uint32_t document
+    uint32_t frequency
+
+
+cdef struct Gaps:  # The position gaps of one range.
+    size_t count
+    int width
+
+
+cdef enum:  # The parts of a frequent list, in their order on disk.
+    OCCUPIED
+    SUPERBLOCKS
+    OCCUPIED_BEFORE
+    PEAKS
+    BOUNDS
+    CHUNKS
+    POSITIONS
+    PAYLOADS  # Scratch for one superblock, like what follows.
+    GAPS
+    BUFFERS
+
+
+@cython.final
+cdef class Encoder:
+    cdef Arena arena
+    cdef size_t documents
+    cdef int shift
+    cdef Lengths lengths[FIELDS]
+    cdef Norm norms[FIELDS]
+    cdef Posting* postings  # Those not yet written: a superblock's, or all of a rare term's.
+    cdef size_t pending
+    cdef Buffer parts[BUFFERS]
+    cdef Buffer lists
+    cdef LexiconWriter lexicon
+
+    def __dealloc__(self):
+        for part in range(<int>BUFFERS):
+            release(&self.parts[part])
+        release(&self.lists)
+        release(&self.lexicon.entries)
+        release(&self.lexicon.heads)
+        release(&self.lexicon.starts)
+        close_arena(&self.arena)
+
+    cdef Gaps collect_gaps(self, const Posting* postings, size_t count) noexcept nogil:
+        """Append the postings' position gaps to GAPS."""
+        cdef Buffer* buffer = &self.parts[<int>GAPS]
+        cdef size_t total = 0, at, occurrence
+        cdef uint32_t combined = 0, previous, position
+        cdef int shift = self.shift
+        for at in range(count):
+            total += postings[at].frequency
+        if not reserve(buffer, 4 * total):
+            return Gaps(0, 0)
+        cdef uint32_t* out = <uint32_t*>(buffer.data + buffer.size)
+        for at in range(count):
+            previous = 0
+            for occurrence in range(postings[at].frequency):
+                position = postings[at].positions[occurrence] >> shift
+                out[0] = position - previous
+                combined |= position - previous
+                out += 1
+                previous = position
+        buffer.size += 4 * total
+        return Gaps(total, bit_width(combined))
+
+    cdef void pack_gaps(self, Buffer* out, const Gaps* ranges, size_t count) noexcept nogil:
+        cdef Buffer* buffer = &self.parts[<int>GAPS]
+        cdef const uint32_t* gap = <const uint32_t*>buffer.data
+        cdef size_t at, taken
+        cdef Gaps gaps
+        if not reserve(out, buffer.size + 8):
+            return
+        cdef Packer packer = start_packing(out)
+        for at in range(count):
+            gaps = ranges[at]
+            for taken in range(gaps.count):
+                pack(&packer, gap[taken], gaps.width)
+            gap += gaps.count
+        finish_packing(&packer, out)
+        buffer.size = 0
+
+    cdef void write_rare(self) noexcept nogil:
+        cdef uint32_t previous = 0
+        cdef size_t at
+        cdef Posting posting
+        cdef Gaps gaps
+        for at in range(self.pending):
+            posting = self.postings[at]
+            put_varint(&self.lists, (posting.document - previous) << 1 | (posting.frequency > 1))
+            if posting.frequency > 1:
+                put_varint(&self.lists, posting.frequency - 2)
+            previous = posting.document
+        if self.shift != NO_POSITIONS:
+            gaps = self.collect_gaps(self.postings, self.pending)
+            put8(&self.lists, gaps.width)
+            self.pack_gaps(&self.lists, &gaps, 1)
+
+    cdef void write_payload(self, const Posting* postings, size_t count) noexcept nogil:
+        cdef Buffer* out = &self.parts[<int>PAYLOADS]
+        cdef size_t start = out.size, at
+        cdef uint32_t excess, combined = 0
+        cdef uint64_t mask = 0, plane
+        cdef int bit
+        if count <= LONGEST_SPARSE:
+            for at in range(count):
+                excess = postings[at].frequency - 1
+                put8(out, postings[at].document % LANES | min(excess, <int>ESCAPE) << LANE_BITS)
+                if excess >= ESCAPE:
+                    put_varint(out, excess - ESCAPE)
+            if out.size - start <= LONGEST_SPARSE:
+                return
+            out.size = start
+        for at in range(count):
+            mask |= <uint64_t>1 << postings[at].document % LANES
+            combined |= postings[at].frequency - 1
+        put64(out, mask)
+        put8(out, bit_width(combined))
+        for bit in range(bit_width(combined)):
+            plane = 0
+            for at in range(count):
+                plane |= <uint64_t>((postings[at].frequency - 1) >> bit & 1) << at
+            put(out, &plane, (count + 7) // 8)
+
+    cdef void write_positions(self, Gaps* ranges, size_t count) noexcept nogil:
+        """Give each range its own width only if that saves more than it costs to say so."""
+        cdef Buffer* out = &self.parts[<int>POSITIONS]
+        cdef int widest = 0, narrowest = NO_POSITIONS
+        cdef size_t gaps = 0, bits = 0, start = 0, at
+        for at in range(count):
+            widest = max(widest, ranges[at].width)
+            narrowest = min(narrowest, ranges[at].width)
+            gaps += ranges[at].count
+            bits += ranges[at].count * ranges[at].width
+        cdef int narrowing_bits = bit_width(widest - narrowest)
+        cdef int start_bits = bit_width(bits - ranges[count - 1].count * ranges[count - 1].width)
+        cdef int even_start_bits = bit_width(gaps - ranges[count - 1].count) if widest else 0
+        if gaps * widest + count * even_start_bits <= bits + count * (start_bits + narrowing_bits):
+            narrowing_bits = 0
+            start_bits = even_start_bits
+        put8(out, start_bits)
+        put8(out, narrowing_bits)
+        put8(out, widest)
+        if not reserve(out, 8 * count + 8):
+            return
+        cdef Packer packer = start_packing(out)
+        for at in range(count):
+            pack(&packer, start, start_bits)
+            if narrowing_bits:
+                pack(&packer, widest - ranges[at].width, narrowing_bits)
+                start += ranges[at].count * ranges[at].width
+            else:
+                ranges[at].width = widest
+                start += ranges[at].count if widest else 0
+        finish_packing(&packer, out)
+        self.pack_gaps(out, ranges, count)
+
+    cdef void write_superblock(self, int field) noexcept nogil:
+        cdef Buffer* chunks = &self.parts[<int>CHUNKS]
+        cdef Buffer* payloads = &self.parts[<int>PAYLOADS]
+        cdef Superblock superblock = Superblock(0, self.parts[<int>BOUNDS].size, chunks.size)
+        cdef const Posting* posting = self.postings
+        cdef const Posting* end = posting + self.pending
+        cdef const Posting* first
+        cdef uint32_t number = posting.document >> SUPERBLOCK_BITS
+        cdef uint32_t ends[LANES]
+        cdef Gaps gaps[LANES]
+        cdef size_t ranges = 0, at
+        cdef float best, peak = 0
+        cdef int length
+        while posting < end:
+            first = posting
+            best = 0
+            while posting < end and (posting.document ^ first.document) < LANES:
+                length = length_of(self.lengths[field], posting.document)
+                best = max(best, saturation(posting.frequency, length, self.norms[field]))
+                posting += 1
+            superblock.presence |= <uint64_t>1 << (first.document >> LANE_BITS) % LANES
+            put8(&self.parts[<int>BOUNDS], bound_of(best))
+            peak = max(peak, best)
+            self.write_payload(first, posting - first)
+            if self.shift != NO_POSITIONS:
+                gaps[ranges] = self.collect_gaps(first, posting - first)
+            ends[ranges] = payloads.size
+            ranges += 1
+
+        (<uint64_t*>self.parts[<int>OCCUPIED].data)[number // LANES] |= 1ULL << number % LANES
+        put(&self.parts[<int>SUPERBLOCKS], &superblock, sizeof(superblock))
+        put8(&self.parts[<int>PEAKS], bound_of(peak))
+        put_varint(chunks, self.parts[<int>POSITIONS].size)
+        put8(chunks, bit_width(payloads.size))
+        if not reserve(chunks, 4 * ranges + 8):
+            return
+        cdef Packer packer = start_packing(chunks)
+        for at in range(ranges):
+            pack(&packer, ends[at], bit_width(payloads.size))
+        finish_packing(&packer, chunks)
+        put(chunks, payloads.data, payloads.size)
+        payloads.size = 0
+        if self.shift != NO_POSITIONS:
+            self.write_positions(gaps, ranges)
+        self.pending = 0
+
+    cdef void finish_frequent(self) noexcept nogil:
+        cdef uint64_t* occupied = <uint64_t*>self.parts[<int>OCCUPIED].data
+        cdef Header header = Header(0, self.parts[<int>BOUNDS].size, sizeof(Header))
+        cdef size_t region
+        cdef int part
+        for region in range(regions_of(self.documents)):
+            put(&self.parts[<int>OCCUPIED_BEFORE], &header.superblocks, 4)
+            header.superblocks += popcount(occupied[region])
+        self.parts[<int>OCCUPIED].size = 8 * regions_of(self.documents)
+        for part in range(<int>POSITIONS):
+            header.positions += self.parts[part].size
+        self.align()
+        put(&self.lists, &header, sizeof(header))
+        for part in range(<int>POSITIONS + 1):
+            put(&self.lists, self.parts[part].data, self.parts[part].size)
+            self.parts[part].size = 0
+        memset(occupied, 0, 8 * regions_of(self.documents))
+
+    cdef void align(self) noexcept nogil:
+        cdef uint64_t zero = 0
+        put(&self.lists, &zero, -self.lists.size % 8)
+
+    cdef void write_term(
+        self, const Run* runs, const uint32_t* sources, const uint32_t* rows, size_t count
+    ) noexcept nogil:
+        """Write the term that these rows of these runs hold, in the order of their documents."""
+        cdef Slice key = string_at(runs[sources[0]].keys, rows[0])
+        cdef int field = key.data[key.size - 1]
+        cdef Entry entry = Entry(self.lists.size, 0, 0)
+        cdef const uint32_t* value
+        cdef const uint32_t* end
+        cdef Posting posting
+        cdef size_t at
+        for at in range(count):
+            entry.documents += runs[sources[at]].counts[rows[at]]
+        cdef bint frequent = is_frequent(entry.documents, self.documents)
+        self.pending = 0
+        for at in range(count):
+            value = runs[sources[at]].streams + runs[sources[at]].starts[rows[at]]
+            end = runs[sources[at]].streams + runs[sources[at]].starts[rows[at] + 1]
+            while value < end:
+                posting.document = value[0] & POSITION_MASK
+                posting.positions = value + 1
+                value += 2
+                while value < end and value[0] <= POSITION_MASK:
+                    value += 1
+                posting.frequency = value - posting.positions
+                if frequent and self.pending:
+                    if (posting.document ^ self.postings[0].document) >> SUPERBLOCK_BITS:
+                        self.write_superblock(field)
+                self.postings[self.pending] = posting
+                self.pending += 1
+        if frequent:
+            self.write_superblock(field)
+            self.finish_frequent()
+        else:
+            self.write_rare()
+        entry.size = self.lists.size - entry.offset
+        write_entry(&self.lexicon, key, entry)
+
+
+def encode_lists(list runs, tuple merged, size_t documents, list lengths, averages, int shift):
+    """Encode the terms that `merge_rows` put in order.
+
+    A run is its keys, counts and starts as `invert` gave them, the part of its streams that these
+    terms need, and where that part starts. `lengths` has a padded buffer and a stride per field.
+    Returns the lists, padded to eight bytes, and the lexicon's entries, heads and starts.
+    """
+    cdef Encoder encoder = Encoder()
+    cdef const uint32_t[::1] sources = merged[0], rows = merged[1], counts, starts, streams
+    cdef const uint8_t[::1] is_last = merged[2].cast("B"), packed
+    cdef size_t first = 0, at, skipped
+    cdef Strings keys
+    cdef Run* views = <Run*>allocate(&encoder.arena, len(runs) * sizeof(Run))
+    for at in range(len(runs)):
+        keys, counts, starts, streams, skipped = runs[at]
+        views[at] = Run(&keys.view, &counts[0], &starts[0], &streams[0] - skipped)
+    for at in range(<int>FIELDS):
+        packed, stride = lengths[at]
+        encoder.lengths[at] = Lengths(&packed[0], stride)
+        encoder.norms[at] = norm_of(at, averages[at])
+    encoder.documents = documents
+    encoder.shift = shift
+    at = (1 << SUPERBLOCK_BITS) + 1
+    while not is_frequent(at, documents):
+        at *= 2
+    encoder.postings = <Posting*>allocate(&encoder.arena, at * sizeof(Posting))
+    for at in range(regions_of(documents)):
+        put64(&encoder.parts[<int>OCCUPIED], 0)
+    raise_if_failed(&encoder.parts[<int>OCCUPIED])
+
+    with nogil:
+        for at in range(<size_t>is_last.shape[0]):
+            if is_last[at]:
+                encoder.write_term(views, &sources[first], &rows[first], at + 1 - first)
+                first = at + 1
+        encoder.align()
+    for at in range(<int>BUFFERS):
+        raise_if_failed(&encoder.parts[at])
+    return (
+        take_bytes(&encoder.lists),
+        take_bytes(&encoder.lexicon.entries),
+        take_bytes(&encoder.lexicon.heads),
+        take_bytes(&encoder.lexicon.starts),
+    )

@@ -1,0 +1,270 @@
+"""Reads one posting list, in any order of ranges. layout.pxd describes the bytes."""
+
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+
+from engine._native.arena cimport Arena, allocate, allocate_zeroed
+from engine._native.bits cimport load64, low_bits, lowest_bit, popcount, prefetch
+from engine._native.bm25 cimport Lengths, Norm, bound_of, length_of, saturation
+from engine._native.buffer cimport read_varint
+from engine._native.checksums cimport Region, require
+from engine._native.lanes cimport MOST_SPREAD_PLANES, spread_planes
+from engine._native.layout cimport (
+    DENSE_HEADER, ESCAPE, LANE_BITS, LANES, LONGEST_SPARSE, POSITIONS_HEADER, REGION_BITS,
+    SUPERBLOCK_BITS, Header, Superblock, regions_of,
+)
+from engine._native.lexicon cimport Entry
+from engine._native.packing cimport unpack
+
+cdef struct Lanes:  # Which of 64 lanes hold a term, and a bound for each that does.
+    uint64_t presence
+    const uint8_t* bounds
+
+
+cdef struct RarePosting:
+    uint32_t document
+    uint32_t gaps_before
+
+
+cdef struct PostingList:
+    const uint64_t* occupied
+    const uint32_t* occupied_before
+    const Superblock* superblocks
+    const uint8_t* peaks
+    const uint8_t* bounds
+    const uint8_t* chunks
+    const uint8_t* positions
+    const RarePosting* rare  # NULL for a frequent term. One more entry closes the last posting.
+    const uint32_t* rare_starts  # Per occupied range, and once more: its first entry in `rare`.
+    Superblock current  # Set by `enter_superblock`.
+
+
+cdef struct Range:  # One term's documents in one range.
+    uint64_t mask
+    int number  # Among the occupied ranges of its superblock.
+    int plane_count  # -1 if `frequencies` already holds every document's.
+    const uint8_t* planes
+    int32_t frequencies[LANES]
+
+
+cdef struct Positions:  # Where one document's gaps are.
+    const uint8_t* packed
+    uint64_t bit
+    int width
+
+
+cdef inline int rank_of(uint64_t mask, int lane) noexcept nogil:
+    return popcount(mask & low_bits(lane))
+
+
+cdef inline int open_frequent(
+    PostingList* postings, const Region* lists, Entry entry, size_t documents, bint with_positions
+) except -1 nogil:
+    cdef size_t start = (entry.offset + 7) & ~<size_t>7, regions = regions_of(documents)
+    cdef const Header* header = <const Header*>(lists.data + start)
+    require(lists, start, sizeof(Header))
+    require(lists, start, entry.offset + entry.size - start if with_positions else header.positions)
+    postings.occupied = <const uint64_t*>(header + 1)
+    postings.superblocks = <const Superblock*>(postings.occupied + regions)
+    postings.occupied_before = <const uint32_t*>(postings.superblocks + header.superblocks)
+    postings.peaks = <const uint8_t*>(postings.occupied_before + regions)
+    postings.bounds = postings.peaks + header.superblocks
+    postings.chunks = postings.bounds + header.ranges
+    postings.positions = <const uint8_t*>header + header.positions
+    postings.rare = NULL
+    return 0
+
+
+cdef inline int decode_rare(
+    PostingList* postings, const Region* lists, Entry entry, Arena* arena
+) except -1 nogil:
+    cdef RarePosting* rare = <RarePosting*>allocate(arena, 8 * (entry.documents + 1))
+    cdef const uint8_t* cursor = lists.data + entry.offset
+    cdef uint32_t document = 0, gaps = 0, code, at
+    require(lists, entry.offset, entry.size)
+    for at in range(entry.documents):
+        code = read_varint(&cursor)
+        document += code >> 1
+        rare[at] = RarePosting(document, gaps)
+        gaps += read_varint(&cursor) + 2 if code & 1 else 1
+    rare[entry.documents].gaps_before = gaps
+    postings.rare = rare
+    postings.positions = cursor
+    return 0
+
+
+cdef inline int expand_rare(
+    PostingList* postings, uint32_t count, size_t documents, Lengths lengths, Norm norm, Arena* arena
+) except -1 nogil:
+    """Give a decoded rare list the directory that a frequent one has on disk."""
+    cdef size_t regions = regions_of(documents)
+    cdef uint64_t* occupied = <uint64_t*>allocate_zeroed(arena, 12 * regions)
+    cdef uint32_t* occupied_before = <uint32_t*>(occupied + regions)
+    cdef Superblock* superblocks = <Superblock*>allocate(arena, count * sizeof(Superblock))
+    cdef uint32_t* starts = <uint32_t*>allocate(arena, 4 * (count + 2))
+    cdef uint8_t* peaks = <uint8_t*>allocate(arena, 2 * count + 8)
+    cdef uint8_t* bounds = peaks + count
+    cdef const RarePosting* rare = postings.rare
+    cdef uint32_t document, previous = 0xFFFFFFFFU, at, total = 0
+    cdef int ranges = 0, filled = 0, frequency
+    cdef uint8_t bound, range_bound = 0, peak = 0
+    cdef uint64_t presence = 0
+    cdef bint same_range
+    for at in range(count):
+        document = rare[at].document
+        if (document ^ previous) >> SUPERBLOCK_BITS:
+            occupied[document >> REGION_BITS] |= 1ULL << (document >> SUPERBLOCK_BITS) % LANES
+            superblocks[filled].ranges_before = ranges
+            filled += 1
+            presence = peak = 0
+        frequency = rare[at + 1].gaps_before - rare[at].gaps_before
+        bound = bound_of(saturation(frequency, length_of(lengths, document), norm))
+        same_range = (document ^ previous) < LANES
+        starts[ranges] = at  # It stays only if this posting opens a range.
+        ranges += not same_range
+        range_bound = max(bound, <uint8_t>(range_bound * same_range))
+        bounds[ranges - 1] = range_bound
+        peak = max(peak, bound)
+        peaks[filled - 1] = peak
+        presence |= 1ULL << (document >> LANE_BITS) % LANES
+        superblocks[filled - 1].presence = presence
+        previous = document
+    starts[ranges] = count
+    for at in range(regions):
+        occupied_before[at] = total
+        total += popcount(occupied[at])
+    postings.occupied = occupied
+    postings.occupied_before = occupied_before
+    postings.superblocks = superblocks
+    postings.peaks = peaks
+    postings.bounds = bounds
+    postings.rare_starts = starts
+    return 0
+
+
+cdef inline Lanes region_lanes(const PostingList* postings, size_t region) noexcept nogil:
+    return Lanes(postings.occupied[region], postings.peaks + postings.occupied_before[region])
+
+
+cdef inline void enter_superblock(PostingList* postings, size_t superblock) noexcept nogil:
+    cdef uint64_t occupied = postings.occupied[superblock // LANES]
+    cdef size_t before = postings.occupied_before[superblock // LANES]
+    if occupied >> superblock % LANES & 1:
+        postings.current = postings.superblocks[before + rank_of(occupied, superblock % LANES)]
+    else:
+        postings.current = Superblock(0, 0, 0)
+
+
+cdef inline Lanes superblock_lanes(const PostingList* postings) noexcept nogil:
+    return Lanes(postings.current.presence, postings.bounds + postings.current.ranges_before)
+
+
+cdef inline void prefetch_chunk(const PostingList* postings) noexcept nogil:
+    if postings.rare == NULL:
+        prefetch(postings.chunks + postings.current.chunk)
+        prefetch(postings.chunks + postings.current.chunk + 64)
+
+
+cdef inline void open_range(const PostingList* postings, int lane, Range* found) noexcept nogil:
+    """Read an occupied range of the current superblock."""
+    cdef int number = rank_of(postings.current.presence, lane), slot, end_bits
+    cdef const uint32_t* starts
+    cdef const RarePosting* rare
+    cdef uint64_t mask = 0
+    found.number = number
+    found.plane_count = -1
+    if postings.rare != NULL:
+        starts = postings.rare_starts + postings.current.ranges_before + number
+        rare = postings.rare + starts[0]
+        while rare < postings.rare + starts[1]:
+            mask |= 1ULL << rare.document % LANES
+            found.frequencies[rare.document % LANES] = rare[1].gaps_before - rare.gaps_before
+            rare += 1
+        found.mask = mask
+        return
+
+    cdef const uint8_t* ends = postings.chunks + postings.current.chunk
+    read_varint(&ends)
+    end_bits = ends[0]
+    ends += 1
+    cdef const uint8_t* payloads = ends + (popcount(postings.current.presence) * end_bits + 7) // 8
+    cdef const uint8_t* end = payloads + unpack(ends, number * end_bits, end_bits)
+    cdef const uint8_t* cursor = payloads
+    cursor += unpack(ends, max(number - 1, 0) * end_bits, end_bits if number else 0)
+    if end - cursor > LONGEST_SPARSE:
+        found.mask = load64(cursor)
+        found.plane_count = cursor[8]
+        found.planes = cursor + DENSE_HEADER
+        return
+    cdef int32_t excess
+    while cursor < end:
+        slot = cursor[0] % LANES
+        excess = cursor[0] >> LANE_BITS
+        cursor += 1
+        if excess == ESCAPE:
+            excess += read_varint(&cursor)
+        mask |= 1ULL << slot
+        found.frequencies[slot] = excess + 1
+    found.mask = mask
+
+
+cdef inline int32_t frequency_of(const Range* found, int slot) noexcept nogil:
+    """Of a document that is in the range's mask."""
+    if found.plane_count < 0:
+        return found.frequencies[slot]
+    cdef int stride = (popcount(found.mask) + 7) // 8, rank = rank_of(found.mask, slot), plane
+    cdef int32_t frequency = 1
+    for plane in range(found.plane_count):
+        frequency += (found.planes[plane * stride + (rank >> 3)] >> (rank & 7) & 1) << plane
+    return frequency
+
+
+cdef inline bint spread_frequencies(Range* found) noexcept nogil:
+    """Fill every lane of `frequencies`, zero where the term is absent, if that can be done fast."""
+    if not 0 <= found.plane_count <= MOST_SPREAD_PLANES:
+        return False
+    spread_planes(found.mask, found.planes, found.plane_count, found.frequencies)
+    return True
+
+
+cdef inline uint64_t occurrences_before(const Range* found, int slot) noexcept nogil:
+    cdef uint64_t earlier = found.mask & low_bits(slot), total = 0
+    cdef int rank = popcount(earlier), stride = (popcount(found.mask) + 7) // 8, plane
+    if found.plane_count >= 0:
+        for plane in range(found.plane_count):
+            total += <uint64_t>rank_of(load64(found.planes + plane * stride), rank) << plane
+        return total + rank
+    while earlier:
+        total += found.frequencies[lowest_bit(earlier)]
+        earlier &= earlier - 1
+    return total
+
+
+cdef inline Positions range_positions(
+    const PostingList* postings, const Range* found
+) noexcept nogil:
+    """Where the gaps of the range's first document are."""
+    cdef const uint8_t* header = postings.positions
+    cdef uint64_t start
+    if postings.rare != NULL:
+        start = postings.rare_starts[postings.current.ranges_before + found.number]
+        return Positions(header + 1, <uint64_t>postings.rare[start].gaps_before * header[0], header[0])
+    cdef const uint8_t* chunk = postings.chunks + postings.current.chunk
+    header += read_varint(&chunk)
+    cdef int start_bits = header[0], narrowing_bits = header[1], width = header[2]
+    cdef int entry_bits = start_bits + narrowing_bits
+    cdef const uint8_t* table = header + POSITIONS_HEADER
+    cdef uint64_t entry = unpack(table, found.number * entry_bits, entry_bits)
+    start = entry & low_bits(start_bits)
+    return Positions(
+        table + (popcount(postings.current.presence) * entry_bits + 7) // 8,
+        start if narrowing_bits else start * width,
+        width - (entry >> start_bits),
+    )
+
+
+cdef inline void read_positions(Positions where, uint32_t count, uint32_t* out) noexcept nogil:
+    cdef uint32_t position = 0, at
+    for at in range(count):
+        position += unpack(where.packed, where.bit, where.width)
+        where.bit += where.width
+        out[at] = position

@@ -1,0 +1,6 @@
+from typing import Self, final
+
+@final
+class Highlighter:
+    def __new__(cls, words: bytes, prefixes: list[bytes], analyzer: int) -> Self: ...
+    def snippet(self, main: bytes, other: bytes) -> tuple[str, tuple[tuple[int, int], ...]]: ...
