@@ -3,8 +3,10 @@
 import fcntl
 import mmap
 import os
+import resource
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -46,6 +48,8 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     unfinished = path.with_name(path.name + UNFINISHED_SUFFIX)
     try:
         with unfinished.open("wb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, unfinished)
             yield file
             if durable:
                 sync(file)
@@ -62,6 +66,14 @@ def map_file(path: Path) -> mmap.mmap | bytes:
         if os.fstat(file.fileno()).st_size == 0:
             return b""
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def allow_many_open() -> None:
+    """Raise the limit on open files, which can be as low as 256. Each mapped file holds one."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (10_240, 65_536):
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 @contextmanager

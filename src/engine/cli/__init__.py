@@ -1,0 +1,68 @@
+"""The `engine` command. It reads arguments, calls `Engine`, and prints."""
+
+import errno
+from importlib import import_module
+from typing import Any
+
+import click
+
+from engine.cli.output import printable
+from engine.errors import EngineError
+
+# Each verb's module is loaded only when it runs, so that a search starts fast.
+_VERBS = {
+    "crawl": "writing",
+    "import": "writing",
+    "search": "searching",
+    "serve": "writing",
+    "export": "looking",
+    "index": "writing",
+    "status": "looking",
+    "check": "looking",
+    "settings": "looking",
+}
+
+
+class _Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_VERBS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _VERBS:
+            return None
+        module = import_module(f"engine.cli.{_VERBS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:  # noqa: ANN401
+        """Turn every expected error into one line."""
+        try:
+            return super().invoke(ctx)
+        except EngineError as error:
+            raise click.ClickException(printable(str(error))) from None
+        except click.UsageError as error:
+            verb = (error.ctx or ctx).command_path
+            raise _UsageError(f"{error.format_message()} See `{verb} --help`.") from None
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise
+            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(printable(cause)) from None
+        except KeyboardInterrupt:
+            click.echo("Stopped. Nothing is lost; run the same command to go on.", err=True)
+            ctx.exit(130)
+
+
+class _UsageError(click.ClickException):
+    exit_code = 2
+
+
+@click.group(cls=_Verbs, context_settings={"help_option_names": ["--help"]})
+@click.version_option(package_name="engine-search", message="Engine %(version)s")
+def _engine() -> None:
+    """A web search engine for one machine. Start with `engine serve URL`."""
+
+
+def main() -> None:
+    """Run the command."""
+    _engine(prog_name="engine")

@@ -1,0 +1,85 @@
+"""The verbs that only read: `inspect`, `export`, `status`, `check` and `settings`."""
+
+import gzip
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+import click
+
+from engine.api import Engine
+from engine.cli.options import common_options, existing
+from engine.cli.output import counted, print_causes, print_json, printable, size
+from engine.config import declarations
+
+
+@click.command("export")
+@click.option("--format", "form", type=click.Choice(["jsonl", "warc", "edges"]), default="jsonl")
+@click.option("--output", type=click.File("wb"), default="-", help="A name in .gz is compressed.")
+@common_options
+def export_command(
+    form: Literal["jsonl", "warc", "edges"], output: BinaryIO, data: Path, as_json: bool
+) -> None:
+    """Write out the documents, the stored responses, or the links."""
+    chunks = existing(data).export(form)
+    if not str(output.name).endswith(".gz"):
+        output.writelines(chunks)
+    elif form == "warc":  # WARC readers expect a gzip member per record.
+        output.writelines(gzip.compress(record, 6) for record in chunks)
+    else:
+        with gzip.open(output, "wb", 6) as packed:
+            packed.writelines(chunks)
+
+
+@click.command("status")
+@common_options
+def status_command(data: Path, as_json: bool) -> None:
+    """Show counts and sizes."""
+    status = existing(data).status()
+    if as_json:
+        print_json(asdict(status))
+        return
+    parts = ", ".join(f"{part} {size(count)}" for part, count in status.index_bytes.items())
+    behind = "" if status.up_to_date else "; more is stored, which `engine index` takes in"
+    rows = {
+        "Documents": f"{status.documents:,} in {counted(status.segments, 'segment')}{behind}",
+        "Duplicates": counted(status.duplicate_groups, "group"),
+        "Index": f"{size(sum(status.index_bytes.values()))} ({parts})",
+        "Graph": size(status.graph_bytes),
+        "Page log": size(status.log_bytes),
+        "Options": ", ".join(f"{name} {value}" for name, value in asdict(status.options).items()),
+        "Kernels": status.kernels,
+    }
+    for name, value in rows.items():
+        click.echo(f"{name + ':':<12}{value}")
+    print_causes("Known URLs", status.crawl)
+
+
+@click.command("check")
+@common_options
+def check_command(data: Path, as_json: bool) -> None:
+    """Verify everything that is stored."""
+    problems = existing(data).check()
+    if as_json:
+        print_json({"ok": not problems, "problems": problems})
+    else:
+        click.echo("\n".join(map(printable, problems)) or "Everything is sound.")
+    sys.exit(bool(problems))
+
+
+@click.command("settings")
+@common_options
+def settings_command(data: Path, as_json: bool) -> None:
+    """Show every setting, in the form of engine.toml."""
+    import tomlkit
+
+    settings = Engine(data).settings
+    public = [each for each in declarations() if not each.secret]
+    if as_json:
+        print_json({each.name: getattr(settings, each.name) for each in public})
+        return
+    for each in declarations():
+        value = None if each.secret else getattr(settings, each.name)
+        line = f"# {each.name} =\n" if value is None else tomlkit.dumps({each.name: value})
+        click.echo(f"# {each.description}\n{line}")

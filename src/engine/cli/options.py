@@ -1,0 +1,65 @@
+"""The options that verbs share."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+import click
+
+from engine.api import Engine
+from engine.config import Declaration, Stage, declarations
+from engine.errors import InputError
+
+_Command = TypeVar("_Command", bound=Callable[..., None])
+
+
+def common_options(command: _Command) -> _Command:
+    """`--data` and `--json`."""
+    command = click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
+    return click.option(
+        "--data",
+        type=click.Path(file_okay=False, path_type=Path),
+        default="engine-data",
+        show_default=True,
+        help="The data folder.",
+    )(command)
+
+
+def setting_options(*stages: Stage) -> Callable[[_Command], _Command]:
+    """A flag for each setting of these stages."""
+
+    def add(command: _Command) -> _Command:
+        for setting in reversed(list(declarations())):
+            if setting.stage in stages and not setting.secret:
+                command = _flag(setting)(command)
+        return command
+
+    return add
+
+
+def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings whose flags were used."""
+    return {name: value for name, value in flags.items() if value not in (None, ())}
+
+
+def existing(data: Path) -> Engine:
+    """The engine of a folder that already holds data."""
+    if not any((data / part).is_dir() for part in ("pages", "index", "crawl")):
+        raise InputError(f"{data} holds no data; run `engine crawl URL` first, or give --data")
+    return Engine(data)
+
+
+def _flag(setting: Declaration) -> Callable[[_Command], _Command]:
+    kind = setting.kind
+    shown = "" if setting.default in (None, (), "") else f" Default: {setting.default}."
+    return click.option(
+        "--" + setting.name.replace("_", "-"),
+        type=click.Choice(get_args(kind)) if get_origin(kind) is Literal else _scalar(kind),
+        multiple=get_origin(kind) is tuple,
+        help=setting.description + shown,
+    )
+
+
+def _scalar(kind: type) -> type:
+    """What an optional value or a tuple holds."""
+    return _scalar(get_args(kind)[0]) if get_args(kind) else kind

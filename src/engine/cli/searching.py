@@ -1,0 +1,95 @@
+"""`engine search`."""
+
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from engine.cli.options import common_options, existing
+from engine.cli.output import counted, print_json, printable
+from engine.search.rankings import RANKINGS, RankingName
+from engine.search.results import Hit, Results
+from engine.search.searcher import Match, Searcher
+
+_RUN_DEPTH = 1000
+
+
+@click.command("search", context_settings={"ignore_unknown_options": True})
+@click.argument("query", nargs=-1)
+@click.option(
+    "--limit", type=click.IntRange(0), help="Hits to show. Default: 10, or 1000 in a run."
+)
+@click.option("--offset", type=click.IntRange(0), default=0, help="Hits to skip.")
+@click.option(
+    "--match",
+    type=click.Choice(["auto", "all", "any"]),
+    default="auto",
+    help="Which words a hit needs. `auto` puts those with all of them first.",
+)
+@click.option(
+    "--ranking",
+    type=click.Choice(list(RANKINGS)),
+    default="web",
+    help="`bm25` is the textbook's: no fields, links or folding.",
+)
+@click.option("--exact-total", is_flag=True, help="Count every match, however many.")
+@click.option(
+    "--queries",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Search for each query in this BEIR file, and write a TREC run.",
+)
+@click.option("--run", type=click.File("w", "utf-8"), default="-", help="Where the run goes.")
+@common_options
+def search_command(
+    query: tuple[str, ...],
+    limit: int | None,
+    offset: int,
+    match: Match,
+    ranking: RankingName,
+    exact_total: bool,
+    queries: Path | None,
+    run: TextIO,
+    data: Path,
+    as_json: bool,
+) -> None:
+    """Search the index."""
+    if bool(query) == bool(queries):
+        raise click.UsageError("Give either a query or --queries.")
+    searcher = existing(data).searcher()
+    if queries:
+        _write_run(searcher, queries, run, _RUN_DEPTH if limit is None else limit, match, ranking)
+        return
+    limit = 10 if limit is None else limit
+    results = searcher.search(
+        " ".join(query), limit, offset, match, ranking, exact_total=exact_total
+    )
+    if as_json:
+        print_json(results.to_json())
+    else:
+        _print_results(results, offset)
+
+
+def _write_run(
+    searcher: Searcher, queries: Path, run: TextIO, limit: int, match: Match, ranking: RankingName
+) -> None:
+    from engine.exchange.trec import read_queries, run_lines
+
+    for query_id, text in read_queries(queries):
+        hits = searcher.top(text, limit, match, ranking, operators=False)
+        run.write("".join(run_lines(query_id, hits)))
+
+
+def _print_results(results: Results, offset: int) -> None:
+    for rank, hit in enumerate(results, offset + 1):
+        click.echo(f"{rank}. " + click.style(printable(hit.title or hit.id), bold=True))
+        place = click.style(printable(hit.url or hit.id), fg="green")
+        click.echo(f"   {place}  {click.style(str(hit.fetched_at.date()), dim=True)}")
+        click.echo(f"   {_highlighted(hit)}\n" if hit.snippet else "")
+    click.echo(("" if results.total_is_exact else "About ") + counted(results.total, "result"))
+
+
+def _highlighted(hit: Hit) -> str:
+    snippet = printable(hit.snippet)
+    for start, end in reversed(hit.highlights):
+        snippet = snippet[:start] + click.style(snippet[start:end], bold=True) + snippet[end:]
+    return snippet

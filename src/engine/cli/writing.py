@@ -1,0 +1,198 @@
+"""The verbs that write: `crawl`, `import`, `index`, and `serve` when it is given seeds."""
+
+import signal
+import sys
+import threading
+import webbrowser
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from engine.api import Engine
+from engine.cli.options import common_options, existing, given, setting_options
+from engine.cli.output import counted, print_causes, print_json, printable, size
+from engine.cli.progress import ProgressDisplay
+from engine.crawl.summary import CrawlSummary
+from engine.errors import InputError
+from engine.index.update import IndexSummary
+from engine.parse.seeds import read_seeds
+from engine.serve.pool import serving
+
+_seeds_option = click.option(
+    "--seeds",
+    type=click.File("rb"),
+    multiple=True,
+    help="A list of more seeds: plain text, CSV or OPML.",
+)
+_no_index_option = click.option(
+    "--no-index", is_flag=True, help="Only store; `engine index` later."
+)
+
+
+@click.command("crawl")
+@click.argument("urls", nargs=-1)
+@_seeds_option
+@_no_index_option
+@setting_options("crawl", "index")
+@common_options
+def crawl_command(
+    urls: tuple[str, ...], seeds: Any, no_index: bool, data: Path, as_json: bool, **flags: Any
+) -> None:
+    """Crawl, rank and index. The same command resumes."""
+    if not urls and not seeds and not (data / "pages").is_dir():
+        raise click.UsageError("Give a URL to start from, or --seeds.")
+    engine = Engine(data, **given(flags))
+    with _stop_on_signal() as stop, ProgressDisplay() as display:
+        summary = engine.crawl(
+            _all(urls, seeds), index=not no_index, on_progress=display, stop=stop
+        )
+    _print_crawl(summary, display.indexed, as_json)
+    sys.exit(130 if summary.stopped else bool(summary.failed_seeds))
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--base-url", default="", help="The address at which a folder is published.")
+@click.option("--exclude", multiple=True, help="Skip a folder's paths that match this glob.")
+@_no_index_option
+@setting_options("index")
+@common_options
+def import_command(
+    paths: tuple[Path, ...],
+    base_url: str,
+    exclude: tuple[str, ...],
+    no_index: bool,
+    data: Path,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Import folders of pages, WARC files or JSON Lines."""
+    with ProgressDisplay() as display:
+        tally = Engine(data, **given(flags)).import_(
+            paths, base_url=base_url, exclude=exclude, index=not no_index, on_progress=display
+        )
+    if as_json:
+        print_json(_as_table(tally) | {"index": _as_table(display.indexed)})
+    else:
+        click.echo(f"Imported {tally.imported:,}")
+        print_causes("Skipped", tally.skipped)
+        _print_index(display.indexed)
+    unlisted = tally.failed - len(tally.problems)
+    _fail_with([*tally.problems, *[f"... and {unlisted:,} more"] * bool(unlisted)])
+
+
+@click.command("index")
+@click.option("--rebuild", is_flag=True, help="Start again from the stored pages.")
+@setting_options("index")
+@common_options
+def index_command(rebuild: bool, data: Path, as_json: bool, **flags: Any) -> None:
+    """Bring the index up to date with the stored pages."""
+    with ProgressDisplay() as display:
+        engine = Engine(existing(data).data, **given(flags))
+        summary = engine.index(rebuild=rebuild, on_progress=display)
+    if as_json:
+        print_json(_as_table(summary))
+    else:
+        _print_index(summary)
+
+
+@click.command("serve")
+@click.argument("urls", nargs=-1)
+@_seeds_option
+@click.option("--open", "show", is_flag=True, help="Show the search page in a browser.")
+@setting_options("serve", "crawl", "index")
+@common_options
+def serve_command(
+    urls: tuple[str, ...], seeds: Any, show: bool, data: Path, as_json: bool, **flags: Any
+) -> None:
+    """Serve the search page and the API, and crawl the URLs meanwhile."""
+    engine = Engine(data, **given(flags))
+    engine.searcher()  # An index that cannot be opened is an error now, not at each request.
+    with _stop_on_signal() as stop, serving(engine.data, engine.settings) as address:
+        if as_json:
+            print_json({"url": address})
+        else:
+            click.echo(f"Search at {address} (Ctrl-C stops)")
+        if show:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        if urls or seeds:
+            with ProgressDisplay() as display:
+                summary = engine.crawl(
+                    _all(urls, seeds), publish_every=0.5, on_progress=display, stop=stop
+                )
+            _print_crawl(summary, display.indexed, as_json)
+        stop.wait()
+
+
+@contextmanager
+def _stop_on_signal() -> Iterator[threading.Event]:
+    """The first Ctrl-C or SIGTERM asks for a clean stop; the next one insists."""
+    stop = threading.Event()
+
+    def handle(number: int, frame: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _all(urls: Sequence[str], lists: Sequence[Any]) -> list[str]:
+    seeds = list(urls)
+    for file in lists:
+        listed = read_seeds(file.read(), file.name)
+        if not listed:
+            raise InputError(f"{file.name} holds no address; write one to a line")
+        seeds += listed
+    return seeds
+
+
+def _as_table(summary: object) -> Any:
+    return msgspec.to_builtins(summary, enc_hook=dict)
+
+
+def _print_crawl(summary: CrawlSummary, indexed: IndexSummary | None, as_json: bool) -> None:
+    if as_json:
+        print_json(_as_table(summary) | {"index": _as_table(indexed)})
+        return
+    rate = summary.fetched / max(summary.seconds, 1e-3)
+    click.echo(
+        f"Fetched {counted(summary.fetched, 'page')}, {size(summary.bytes)}, "
+        f"in {summary.seconds:.1f} s ({rate:,.0f} a second)"
+    )
+    print_causes("Failed", summary.errors)
+    print_causes("Skipped", summary.skipped)
+    for note in summary.notes:
+        click.echo(printable(note))
+    if summary.queued:
+        click.echo(f"Still queued: {summary.queued:,}; the same command goes on")
+    if indexed:
+        click.echo(f"Searchable: {indexed.documents:,}")
+        _warn(indexed.damage)
+
+
+def _print_index(summary: IndexSummary | None) -> None:
+    if summary:
+        click.echo(f"Indexed {summary.indexed:,} in {summary.seconds:.1f} s")
+        print_causes("Stored but not indexed", summary.skipped)
+        click.echo(f"Searchable: {summary.documents:,}")
+        _warn(summary.damage)
+
+
+def _warn(lines: Sequence[str]) -> None:
+    for line in lines:
+        click.echo(f"Error: {printable(line)}", err=True)
+
+
+def _fail_with(lines: Sequence[str]) -> None:
+    _warn(lines)
+    sys.exit(bool(lines))

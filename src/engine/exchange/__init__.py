@@ -1,0 +1,1 @@
+"""How do documents get in and out? Folders, WARC and JSON Lines; BEIR queries and TREC runs."""

@@ -1,0 +1,97 @@
+"""Appends folders, WARC files and JSON Lines to the page log."""
+
+import gzip
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from engine.errors import InputError
+from engine.exchange.archives import read_archive
+from engine.exchange.folders import base_of, media_type_of, read_file, read_folder
+from engine.exchange.records import gather, read_json_lines, to_line
+from engine.exchange.tally import ImportTally
+from engine.store.pagelog import LogWriter, to_frame
+from engine.store.warc import Capture, Entry, Records
+
+_BUNDLE_BYTES = 1 << 20  # Entries are compressed on other threads, this much at a time.
+
+
+def check_paths(paths: Sequence[Path]) -> None:
+    """Refuse the whole import before it starts, if a path cannot be imported."""
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path} does not exist")
+        if not path.is_dir() and _format_of(path) is None:
+            raise InputError(
+                f"{path} is not a folder, a page, a .warc or a .jsonl file; convert or rename it"
+            )
+
+
+def read_paths(
+    paths: Sequence[Path], base_url: str, exclude: Sequence[str], tally: ImportTally
+) -> Iterator[Entry]:
+    """The entries in the paths. What cannot be read is noted in the tally, and passed over."""
+    base = base_of(base_url)
+    newest: dict[str, float] = {}
+    for path in paths:
+        if (path / "corpus.jsonl").is_file():  # A BEIR collection.
+            path = path / "corpus.jsonl"
+        try:
+            if path.is_dir():
+                yield from read_folder(path, base, exclude, tally)
+            elif _format_of(path) == "warc":
+                yield from read_archive(path, newest, tally)
+            elif _format_of(path) == "jsonl":
+                yield from gather(read_json_lines(path, to_line, tally.problem))
+            else:
+                yield from read_file(path, path.name, base, tally)
+        except InputError as error:
+            tally.problem(str(error))
+        except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+            tally.problem(f"{path} is not a whole gzip file: {error}")
+        except OSError as error:
+            tally.problem(f"{path}: {error.strerror}")
+
+
+def append_all(
+    log: LogWriter, entries: Iterable[Entry], cores: int, on_appended: Callable[[int], None]
+) -> None:
+    """Append in order. `on_appended` is told of each further number of pages and records."""
+    waiting: deque[tuple[Future[list[bytes]], int]] = deque()
+
+    def drain(keep: int) -> None:
+        while len(waiting) > keep:
+            frames, count = waiting.popleft()
+            for frame in frames.result():
+                log.append(frame)
+            on_appended(count)
+
+    def submit(bundle: list[Entry]) -> None:
+        count = sum(e.lines.count(b"\n") if isinstance(e, Records) else 1 for e in bundle)
+        waiting.append((pool.submit(list, map(to_frame, bundle)), count))
+
+    bundle: list[Entry] = []
+    size = 0
+    with ThreadPoolExecutor(cores, "engine-import") as pool:
+        try:
+            for entry in entries:
+                bundle.append(entry)
+                size += len(entry.body) + 512 if isinstance(entry, Capture) else _BUNDLE_BYTES
+                if size >= _BUNDLE_BYTES:
+                    full, bundle, size = bundle, [], 0
+                    submit(full)
+                    drain(keep=2 * cores)
+        finally:
+            submit(bundle)
+            drain(keep=0)
+
+
+def _format_of(path: Path) -> str | None:
+    name = path.name.lower()
+    if name.removesuffix(".gz").removesuffix(".zst").endswith((".warc", ".wet")):
+        return "warc"
+    if name.removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json")):
+        return "jsonl"
+    return "page" if media_type_of(name) else None

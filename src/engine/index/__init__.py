@@ -1,0 +1,1 @@
+"""Which documents hold a word? From the page log to immutable segments, by map and reduce."""

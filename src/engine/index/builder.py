@@ -1,0 +1,138 @@
+"""Builds a segment: map its documents to runs, then reduce the runs to posting lists.
+
+This is the only way that a segment comes to be. A merge feeds it from other segments' stored text.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine._native.content import Field
+from engine._native.encoding import encode_lists
+from engine._native.ordering import merge_rows
+from engine.index.facets import PAST_EVERY_KEY, merge_facets, write_facets
+from engine.index.job import Job
+from engine.index.naming import Outputs
+from engine.index.runs import AnchorsOf, Run, write_run
+from engine.index.snapshot import average_lengths
+from engine.index.tables import TRAITS, Selection, blank_strings
+from engine.store.container import Container, ContainerWriter
+from engine.store.manifest import SegmentEntry
+from engine.text import TextOptions
+
+RANGE = 64
+_SAMPLES_PER_PIECE = 16
+
+_Lengths = NDArray[np.unsignedinteger]
+
+
+def build_segment(
+    job: Job,
+    outputs: Outputs,
+    documents: Selection,
+    anchors_of: AnchorsOf | None,
+    options: TextOptions,
+    beside: Sequence[SegmentEntry],
+    inputs: str,
+) -> SegmentEntry:
+    """Write a segment that will be searched `beside` others. `inputs` names all it depends on."""
+    cuts = documents.cuts(job.share_of)
+    task = partial(write_run, documents, options, anchors_of)
+    runs = list(map(Run, job.map("Inverting", task, cuts, inputs)))
+
+    lengths = [_field_lengths(runs, field, len(documents)) for field in Field]
+    files: dict[str, str] = {}
+    entry = SegmentEntry(
+        files,
+        documents=len(documents),
+        live=len(documents),
+        words=[int(column.sum(dtype=np.int64)) for column in lengths],
+        holders=[int(np.count_nonzero(column)) for column in lengths],
+        averages=[],
+    )
+    entry = replace(entry, averages=average_lengths([*beside, entry]))
+    encode = partial(_encode, runs, entry, lengths, options.shift)
+    pieces = job.map("Merging", encode, _key_ranges(job, runs), inputs)
+
+    job.report("Writing")
+    containers = [run.container for run in runs]
+    with outputs.write("postings", files) as out:
+        out.add("lists", *(piece["lists"].read() for piece in pieces))
+    with outputs.write("lexicon", files) as out:
+        _join_lexicon(out, pieces)
+    with outputs.write("columns", files) as out:
+        for field, column in enumerate(lengths):
+            out.add(f"lengths.{field}", column)
+        write_facets(out, merge_facets(containers))
+    with outputs.write("stored", files) as out:
+        for name in ("ids", "blocks"):
+            out.add_strings(name, (container.strings(name) for container in containers))
+        for name in ("block_firsts", "sizes"):
+            out.add(name, *(container[name].read() for container in containers))
+    if any("traits" in container for container in containers):
+        with outputs.write("links", files) as out:
+            _join_links(out, containers, cuts)
+    return entry
+
+
+def _field_lengths(runs: list[Run], field: int, documents: int) -> _Lengths:
+    """In the narrowest type that holds them, padded to whole ranges; empty if all are zero."""
+    longest = max(int(run.lengths[field].max()) for run in runs)
+    if not longest:
+        return np.zeros(0, np.uint8)
+    column = np.zeros(-(-documents // RANGE) * RANGE, np.min_scalar_type(longest))
+    np.concatenate([run.lengths[field] for run in runs], out=column[:documents], casting="unsafe")
+    return column
+
+
+def _key_ranges(job: Job, runs: list[Run]) -> list[tuple[bytes, bytes]]:
+    """Cut the keys into ranges with about as many occurrences each."""
+    total = sum(run.starts[-1] for run in runs)
+    step = job.share_of(4 * total) // (4 * _SAMPLES_PER_PIECE)
+    samples: list[bytes] = []
+    for number, run in enumerate(runs):
+        marks = np.arange(step * number // len(runs), run.starts[-1], step)
+        samples += map(run.keys.__getitem__, np.searchsorted(run.starts, marks, "right") - 1)
+    cuts = sorted(samples)[_SAMPLES_PER_PIECE::_SAMPLES_PER_PIECE]
+    return list(pairwise(sorted({b"", *cuts, PAST_EVERY_KEY})))
+
+
+def _encode(
+    runs: list[Run],
+    entry: SegmentEntry,
+    lengths: list[_Lengths],
+    shift: int,
+    keys: tuple[bytes, bytes],
+    out: ContainerWriter,
+) -> None:
+    rows, views = zip(*(run.terms_between(*keys) for run in runs), strict=True)
+    merged = merge_rows([run.keys for run in runs], list(rows))
+    packed = [(column.view(np.uint8), column.itemsize) for column in lengths]
+    encoded = encode_lists(list(views), merged, entry.documents, packed, entry.averages, shift)
+    for name, section in zip(("lists", "entries", "heads", "starts"), encoded, strict=True):
+        out.add(name, section)
+
+
+def _join_lexicon(out: ContainerWriter, pieces: list[Container]) -> None:
+    for name in ("entries", "heads"):
+        out.add(name, *(piece[name].read() for piece in pieces))
+    base = np.zeros(2, np.uint64)
+    starts = []
+    for piece in pieces:
+        starts.append(np.frombuffer(piece["starts"].read(), np.uint64).reshape(-1, 2) + base)
+        base += np.array([len(piece["entries"]), len(piece["lists"])], np.uint64)
+    out.add("starts", *starts, base)
+
+
+def _join_links(out: ContainerWriter, runs: list[Container], cuts: list[slice]) -> None:
+    traits, links = [], []
+    for run, cut in zip(runs, cuts, strict=True):
+        size, has_pages = cut.stop - cut.start, "traits" in run
+        traits.append(run["traits"].read() if has_pages else bytes(size * TRAITS.itemsize))
+        links.append(run.strings("links") if has_pages else blank_strings(size))
+    out.add("traits", *traits)
+    out.add_strings("links", links)

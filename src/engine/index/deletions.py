@@ -1,0 +1,50 @@
+"""The deletions sidecar: which documents are gone, and what they took from the statistics.
+
+Scores use the live documents' statistics alone, so results never depend on what was once indexed.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine._native.content import Field
+from engine.index.job import Job
+from engine.index.naming import Outputs
+from engine.index.runs import invert_contents
+from engine.index.segment_table import SegmentTable
+from engine.index.tables import Selection
+from engine.store.manifest import SegmentEntry
+from engine.text import TextOptions
+
+
+def write_deletions(
+    job: Job, outputs: Outputs, table: SegmentTable, options: TextOptions
+) -> SegmentEntry:
+    """The segment's entry without the documents that are leaving. It inverts just those again."""
+    segment, entry = table.segment, table.segment.entry
+    if not table.leaving:
+        return entry
+    lists, counts = np.zeros(0, np.uint64), np.zeros(0, np.uint32)
+    if earlier := segment.parts.get("deletions"):
+        lists = np.frombuffer(earlier["thinned_lists"].read(), np.uint64)
+        counts = np.frombuffer(earlier["thinned_by"].read(), np.uint32)
+    words, holders = np.array(entry.words), np.array(entry.holders)
+
+    leaving = Selection.merge([table], [np.asarray(table.leaving.to_array(), np.uint32)])
+    for cut in leaving.cuts(lambda _: job.piece_bytes):
+        keys, thinned, _, _, flat_lengths = invert_contents(leaving[cut].contents(), 0, options)
+        lists, place = np.unique(
+            np.concatenate([lists, segment.reader.list_offsets(keys)]), return_inverse=True
+        )
+        counts = np.bincount(place, np.concatenate([counts, thinned])).astype(np.uint32)
+        lengths = np.asarray(flat_lengths).reshape(len(Field), -1)
+        words -= lengths.sum(axis=1, dtype=np.int64)
+        holders -= np.count_nonzero(lengths, axis=1)
+
+    files = dict(entry.files)
+    with outputs.write("deletions", files) as out:
+        out.add("deleted", (segment.deleted | table.leaving).serialize())
+        out.add("thinned_lists", lists)
+        out.add("thinned_by", counts)
+    live = entry.live - len(leaving)
+    return replace(entry, files=files, live=live, words=words.tolist(), holders=holders.tolist())

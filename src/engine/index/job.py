@@ -1,0 +1,104 @@
+"""Map and reduce on every core, inside a memory budget, resuming from what was finished.
+
+A task is a function that writes one scratch container, named after everything that determines its
+contents. So an interrupted build finds its finished tasks again, and one that a power cut tore
+fails its checksums and is redone. The kernels release the GIL, which lets tasks run on threads.
+"""
+
+import hashlib
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from engine.errors import DamagedError
+from engine.store import files
+from engine.store.container import Container, ContainerWriter, write_container
+from engine.store.manifest import SCRATCH, VERSION
+
+_Piece = TypeVar("_Piece")
+
+_MEMORY_PER_INPUT_BYTE = 12  # What a task holds at its peak, with half again to spare.
+_SMALLEST_PIECE = 1 << 20
+_LARGEST_PIECE = 16 << 20  # Larger ones fall out of the processor's cache, and gain nothing.
+
+
+class StoppedError(Exception):
+    """The job's `stop` event was set."""
+
+
+@dataclass(frozen=True, slots=True)
+class IndexProgress:
+    """How many of a stage's tasks are done."""
+
+    stage: str
+    done: int
+    total: int
+
+
+class Job:
+    """Runs the tasks of one update. `memory` is in bytes."""
+
+    def __init__(
+        self,
+        data: Path,
+        cores: int,
+        memory: int,
+        on_progress: Callable[[IndexProgress], None] | None = None,
+        stop: threading.Event | None = None,
+    ) -> None:
+        files.allow_many_open()
+        self.data = data
+        self.workers = max(1, min(cores, memory // (4 * _SMALLEST_PIECE * _MEMORY_PER_INPUT_BYTE)))
+        self.piece_bytes = min(_LARGEST_PIECE, memory // (self.workers * _MEMORY_PER_INPUT_BYTE))
+        self._on_progress = on_progress
+        self._stop = stop
+
+    def share_of(self, size: int) -> int:
+        """The size of piece that keeps every worker busy on `size` bytes."""
+        return max(_SMALLEST_PIECE, min(self.piece_bytes, size // (2 * self.workers) + 1))
+
+    def report(self, stage: str, done: int = 0, total: int = 1) -> None:
+        """Tell the caller how far the work is, and stop if it has asked for that."""
+        if self._stop and self._stop.is_set():
+            raise StoppedError
+        if self._on_progress:
+            self._on_progress(IndexProgress(stage, done, total))
+
+    def map(
+        self,
+        stage: str,
+        task: Callable[[_Piece, ContainerWriter], None],
+        pieces: Sequence[_Piece],
+        inputs: object,
+    ) -> list[Container]:
+        """Each piece's output. The `repr` of `inputs` and of a piece must determine it."""
+
+        def run(piece: _Piece) -> Container:
+            path = self.data / SCRATCH / digest(VERSION, stage, inputs, piece)
+            try:
+                finished = Container(path)
+                finished.verify()
+            except (FileNotFoundError, DamagedError):
+                with write_container(path, durable=False) as writer:
+                    task(piece, writer)
+                return Container(path)
+            return finished
+
+        outputs: list[Container] = []
+        pool = ThreadPoolExecutor(self.workers, "engine-index")
+        try:
+            self.report(stage, 0, len(pieces))
+            for output in pool.map(run, pieces):
+                outputs.append(output)
+                self.report(stage, len(outputs), len(pieces))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return outputs
+
+
+def digest(*values: object) -> str:
+    """A file name that stands for the values' `repr`."""
+    return hashlib.blake2b(repr(values).encode(), digest_size=16).hexdigest()

@@ -1,0 +1,93 @@
+"""The second map: consecutive documents of a new segment become a run, stored and inverted."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+from pyroaring import BitMap
+
+from engine._native.content import Field, Part, take_parts, with_anchors
+from engine._native.inversion import invert
+from engine._native.strings import Strings
+from engine.index.facets import keys_of, write_facets
+from engine.index.stored import compress_blocks
+from engine.index.tables import Rows, Selection, all_rows, hashes_of
+from engine.store.container import Container, ContainerWriter
+from engine.text import TextOptions
+
+AnchorsOf = Callable[[NDArray[np.uint64]], Strings]  # Of some nodes.
+
+
+class Run:
+    """A finished run."""
+
+    def __init__(self, container: Container) -> None:
+        self.container = container
+        self.keys = container.strings("keys")
+        self.counts = container["counts"].read().cast("I")
+        self.starts = container["starts"].read().cast("I")
+        self.lengths: Rows = np.frombuffer(container["lengths"].read(), np.uint32)
+        self.lengths = self.lengths.reshape(len(Field), -1)
+
+    def terms_between(
+        self, first: bytes, stop: bytes
+    ) -> tuple[Rows, tuple[Strings, memoryview, memoryview, memoryview, int]]:
+        """The rows of the keys in a range, and what `encode_lists` needs of the run for them."""
+        low, high = bisect_left(self.keys, first), bisect_left(self.keys, stop)
+        streams = self.container["streams"].read(4 * self.starts[low], 4 * self.starts[high])
+        view = (self.keys, self.counts, self.starts, streams.cast("I"), self.starts[low])
+        return np.arange(low, high, dtype=np.uint32), view
+
+
+def invert_contents(
+    contents: Strings, first: int, options: TextOptions
+) -> tuple[Strings, memoryview, memoryview, memoryview, memoryview]:
+    """`invert`, under an index's options."""
+    return invert(contents, first, options.splitter, b" ".join(options.dropped))
+
+
+def write_run(
+    documents: Selection,
+    options: TextOptions,
+    anchors_of: AnchorsOf | None,
+    cut: slice,
+    out: ContainerWriter,
+) -> None:
+    """Without `anchors_of`, pages keep the anchors that they have."""
+    documents = documents[cut]
+    contents, traits = documents.contents(), documents.traits()
+    if traits["node"].any():
+        if anchors_of:
+            anchors = anchors_of(traits["node"])
+            contents = with_anchors(contents, anchors)
+            traits["anchors"] = hashes_of(anchors)
+        out.add("traits", traits.view(np.uint64))
+        out.add_strings("links", [documents.links()])
+
+    blocks, firsts = compress_blocks(contents)
+    out.add_strings("ids", [documents.ids()])
+    out.add_strings("blocks", [blocks])
+    out.add("block_firsts", np.array(firsts, np.uint32) + np.uint32(cut.start))
+    out.add("sizes", np.diff(contents.offsets).astype(np.uint32))
+    write_facets(out, _facets(contents, cut.start))
+
+    keys, *arrays = invert_contents(contents, cut.start, options)
+    out.add_strings("keys", [keys])
+    for name, array in zip(("counts", "starts", "streams", "lengths"), arrays, strict=True):
+        out.add(name, array)
+
+
+def _facets(contents: Strings, first: int) -> Mapping[bytes, BitMap]:
+    """Documents are sorted by id, so long stretches of them share a site, language and day."""
+    labels = take_parts(contents, Part.SITE, Part.DAY)
+    changes = all_rows(len(labels))[1:][np.diff(labels.hashes()) != 0].tolist()
+    stretches: defaultdict[bytes, BitMap] = defaultdict(BitMap)
+    for start, stop in zip([0, *changes], [*changes, len(labels)], strict=True):
+        stretches[labels[start]].add_range(first + start, first + stop)
+    sets: defaultdict[bytes, BitMap] = defaultdict(BitMap)
+    for label, members in stretches.items():
+        for key in keys_of(label):
+            sets[key] |= members
+    return sets

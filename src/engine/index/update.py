@@ -1,0 +1,179 @@
+"""Brings the derived data up to a position of the page log, and publishes it in one step."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from engine._native.ordering import find_rows
+from engine.errors import DamagedError
+from engine.graph.redirects import Redirects
+from engine.index.batches import read_batches
+from engine.index.builder import build_segment
+from engine.index.deletions import write_deletions
+from engine.index.job import Job, digest
+from engine.index.linking import Linking, Web, pages_among
+from engine.index.merging import choose_merges
+from engine.index.naming import Outputs
+from engine.index.segment_table import SegmentTable
+from engine.index.signals import write_signals
+from engine.index.snapshot import Snapshot
+from engine.index.tables import Rows, Selection, Table, all_rows
+from engine.store.manifest import Manifest, publish, read_manifest
+from engine.text import TextOptions
+
+
+@dataclass(frozen=True, slots=True)
+class IndexSummary:
+    """What an update did."""
+
+    documents: int = 0  # Searchable now.
+    indexed: int = 0  # New or replaced.
+    seconds: float = 0.0
+    skipped: Mapping[str, int] = field(default_factory=dict)  # Stored pages left out, by cause.
+    damage: Sequence[str] = ()  # A line for each unreadable stretch of the page log.
+
+
+def update(
+    job: Job,
+    options: TextOptions,
+    position: int,
+    *,
+    rebuild: bool = False,
+    link: bool = True,
+    merge: bool = True,
+) -> IndexSummary:
+    """Index the log up to `position`. The caller holds the writer's lock.
+
+    Without `link` and `merge` the cost follows the new pages alone: they become a segment of their
+    own, and wait for a later update to get their rank, anchors and duplicate groups.
+    """
+    started = time.monotonic()
+    snapshot = None if rebuild else Snapshot(job.data)
+    if snapshot and (
+        snapshot.manifest.options != options or snapshot.manifest.log_position > position
+    ):
+        snapshot = None
+    work = _Update(job, snapshot, options)
+    work.read_log(position)
+    if link and not work.manifest.linked:
+        work.link()
+    work.write(merge=merge)
+    return IndexSummary(
+        documents=work.manifest.documents,
+        indexed=work.indexed,
+        seconds=time.monotonic() - started,
+        skipped=work.skipped,
+        damage=work.damage,
+    )
+
+
+class _Update:
+    """`tables` are the old segments and then the new batches; `moving` their rows to be indexed."""
+
+    def __init__(self, job: Job, snapshot: Snapshot | None, options: TextOptions) -> None:
+        self.job = job
+        self.before = self.manifest = snapshot.manifest if snapshot else Manifest(options)
+        self.parts = snapshot.parts if snapshot else {}
+        self.old = [SegmentTable(segment) for segment in snapshot.segments] if snapshot else []
+        self.tables: list[Table] = list(self.old)
+        self.moving: list[Rows] = [all_rows(0) for _ in self.old]
+        self.outputs = Outputs(job.data, _next_generation(job))
+        self.files = dict(self.manifest.files)
+        self.redirects = Redirects.read(self.parts.get("redirects"))
+        self.linking: Linking | None = None
+        self.batch_names: list[str] = []
+        self.indexed = 0
+        self.skipped: Counter[str] = Counter()
+        self.damage: list[str] = []
+
+    def read_log(self, position: int) -> None:
+        """Take in the new entries: they replace or remove whatever had their ids."""
+        manifest = self.manifest
+        batches = read_batches(self.job, manifest.log_position, position, manifest.options.parser)
+        for batch in batches:
+            self.batch_names.append(batch.name)
+            self.skipped.update(batch.skipped)
+            self.damage += batch.damage
+            for table in self.old:
+                table.drop(np.asarray(find_rows(table.ids, batch.ids)))
+        latest = Selection.merge(batches, [all_rows(len(batch.ids)) for batch in batches])
+        documents = latest[latest.column(lambda batch: batch.sizes, np.uint32) > 0]
+        rows = {source: rows for source, _, rows in documents.by_table()}
+        self.tables += batches
+        self.moving += [rows.get(source, all_rows(0)) for source in range(len(batches))]
+        self.indexed = len(documents)
+
+        has_pages = any(batch.traits is not None for batch in batches)
+        if has_pages:
+            leads_to = latest.column(lambda batch: batch.redirects, np.uint64)
+            self.redirects = self.redirects.updated(latest.traits()["node"], leads_to)
+            with self.outputs.write("redirects", self.files) as out:
+                self.redirects.write(out)
+        lost_pages = any(table.leaving and table.traits is not None for table in self.old)
+        linked = manifest.linked and not has_pages and not lost_pages
+        self.manifest = replace(manifest, log_position=position, linked=linked)
+
+    def link(self) -> None:
+        """Analyse all live pages. Those whose anchors changed must be indexed again."""
+        self.job.report("Ranking")
+        live = [table.staying() for table in self.old] + self.moving[len(self.old) :]
+        self.linking = Linking(pages_among(self.tables, live), self.redirects)
+        for source, _, rows in self.linking.with_new_anchors.by_table():
+            if source < len(self.old):
+                self._move(source, rows)
+        with self.outputs.write("web", self.files) as out:
+            self.linking.web.write(out)
+        groups = int(self.linking.web.pages["group"].max(initial=0))
+        self.manifest = replace(self.manifest, linked=True, groups=groups)
+
+    def write(self, *, merge: bool) -> None:
+        """Write the new segment and the sidecars, and publish them."""
+        staying = [table.segment.entry.live - len(table.leaving) for table in self.old]
+        total = [table.segment.entry.documents for table in self.old]
+        merged = choose_merges(sum(map(len, self.moving)), staying, total) if merge else set()
+        for source in merged:
+            self._move(source, self.old[source].staying())
+        if self.manifest == self.before and not merged and self.before.generation:
+            return
+
+        options = self.manifest.options
+        entries = [
+            write_deletions(self.job, self.outputs, table, options)
+            for table in self.old
+            if len(table.leaving) < table.segment.entry.live
+        ]
+        unchanged = len(entries) if self.linking is None else 0
+        if documents := Selection.merge(self.tables, self.moving):
+            anchors_of = self.linking.anchors_of if self.linking else None
+            inputs = digest(self.before, self.batch_names, bool(self.linking), sorted(merged))
+            entries.append(
+                build_segment(
+                    self.job, self.outputs, documents, anchors_of, options, entries, inputs
+                )
+            )
+        if web := self._web():
+            entries[unchanged:] = [write_signals(self.outputs, e, web) for e in entries[unchanged:]]
+        generation = self.outputs.generation
+        self.manifest = replace(
+            self.manifest, generation=generation, segments=tuple(entries), files=self.files
+        )
+        publish(self.job.data, self.manifest)
+
+    def _move(self, source: int, rows: Rows) -> None:
+        self.old[source].drop(rows)
+        self.moving[source] = np.union1d(self.moving[source], rows)
+
+    def _web(self) -> Web | None:
+        if self.linking:
+            return self.linking.web
+        return Web.read(self.parts["web"]) if "web" in self.parts else None
+
+
+def _next_generation(job: Job) -> int:
+    try:
+        return read_manifest(job.data).generation + 1
+    except DamagedError:
+        return 1

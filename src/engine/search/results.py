@@ -1,0 +1,61 @@
+"""What a search returns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple, overload
+
+
+class Hit(NamedTuple):
+    """One result."""
+
+    id: str  # A page's is its URL, or its path if it was imported without a base URL.
+    url: str  # Empty for a record that has none.
+    title: str
+    snippet: str  # Plain text.
+    highlights: tuple[tuple[int, int], ...]  # Starts and ends in the snippet, in code points.
+    score: float
+    fetched_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Results(Sequence[Hit]):
+    """One page of hits, best first."""
+
+    hits: list[Hit]
+    total: int  # On all pages.
+    total_is_exact: bool
+    partial: bool  # The work budget ran out, so better hits may exist.
+
+    @overload
+    def __getitem__(self, index: int) -> Hit: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Hit]: ...
+    def __getitem__(self, index: int | slice) -> Hit | list[Hit]:
+        return self.hits[index]
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `engine search --json` and the HTTP API give, as JSON's own types."""
+        return {
+            "total": self.total,
+            "total_is_exact": self.total_is_exact,
+            "partial": self.partial,
+            "hits": [
+                {
+                    "id": id_,
+                    "url": url,
+                    "title": title,
+                    "snippet": snippet,
+                    "highlights": highlights,
+                    "score": score,
+                    "fetched_at": fetched_at.isoformat()[:19] + "Z",
+                }
+                for id_, url, title, snippet, highlights, score, fetched_at in self.hits
+            ],
+        }

@@ -1,0 +1,239 @@
+"""Answers queries from one snapshot."""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from typing import Literal, NamedTuple
+
+from engine._native import topk
+from engine._native.content import Part
+from engine._native.docsets import DocumentSet
+from engine._native.plan import Collection, Role, Shape
+from engine._native.snippets import Highlighter
+from engine.errors import InputError
+from engine.index.content import NO_SNIPPET, split_content, time_in, url_in
+from engine.index.snapshot import Segment, Snapshot, average_lengths
+from engine.search.clauses import Compiled, Need, compile_query
+from engine.search.filters import completions, filter_sets
+from engine.search.query import (
+    Either,
+    Filter,
+    Group,
+    Node,
+    Phrase,
+    Prefix,
+    may_have_operators,
+    parse,
+)
+from engine.search.rankings import RANKINGS, Ranking, RankingName
+from engine.search.results import Hit, Results
+
+Match = Literal["auto", "all", "any"]
+
+LONGEST_QUERY = 10_000  # Characters.
+UNLIMITED = 1 << 62
+
+_CACHED_DEPTH = 50  # A cached answer holds a multiple of this many hits.
+_CACHED_FILTERS = 64
+_COUNTED_RANGES = 128  # A count is exact up to here, and an estimate from as many beyond.
+
+_NEEDS: dict[str, tuple[Need, ...]] = {"auto": ("all", "firm"), "all": ("all",), "any": ("any",)}
+_ROLES = {"all": int(Role.REQUIRED), "firm": int(Role.OPTIONAL), "any": int(Role.OPTIONAL)}
+_EACH_WORD = int(Shape.EACH_WORD)
+
+_Ranked = tuple[str, float, int, int, int]  # Id, score, segment, document and duplicate group.
+
+
+class _Answer(NamedTuple):
+    ranked: list[_Ranked]
+    total: int
+    total_is_exact: bool
+    partial: bool
+    highlighter: Highlighter
+
+
+class Searcher:
+    """A pinned snapshot of the index. It is thread-safe, and outlives the `Engine` that made it."""
+
+    def __init__(self, snapshot: Snapshot, cache: int = 0) -> None:
+        manifest, segments = snapshot.manifest, snapshot.segments
+        self.documents = manifest.documents
+        self._options = manifest.options
+        self._segments = segments
+        self._collection = Collection(
+            [segment.reader for segment in segments],
+            manifest.documents,
+            manifest.groups,
+            average_lengths(manifest.segments),
+            manifest.options.splitter,
+            manifest.options.dropped,
+            lambda segment, document: segments[segment].stored.content(document),
+        )
+        self._filter_sets = lru_cache(_CACHED_FILTERS)(partial(filter_sets, segments))
+        self._answers: dict[object, _Answer] = {}
+        self._cache = cache
+
+    def top(
+        self,
+        query: str,
+        limit: int = 10,
+        match: Match = "auto",
+        ranking: RankingName = "web",
+        *,
+        operators: bool = True,
+    ) -> list[tuple[str, float]]:
+        """The ids and scores of the best matches. Exact, and never cached.
+
+        Without `operators`, the query is plain words whatever its punctuation.
+        """
+        needs, chosen = _checked(query, limit, match, ranking)
+        tree = self._parse(query) if operators else None
+        if match == "auto":
+            ranked, _ = self._rank(
+                self._compile(query, tree, needs, chosen), chosen, limit, UNLIMITED
+            )
+            return [hit[:2] for hit in ranked]
+        if tree is None:
+            clauses, program = _plain(query, needs[0])
+        else:
+            clauses, program = next(self._compile(query, tree, needs, chosen))
+        return topk.top(self._collection, clauses, program, chosen.weights, limit, chosen.folds)[0]
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        offset: int = 0,
+        match: Match = "auto",
+        ranking: RankingName = "web",
+        *,
+        exact_total: bool = False,
+        budget: int = UNLIMITED,
+    ) -> Results:
+        """One page of hits, with snippets.
+
+        `budget` caps the work, in units of about 30 ns; an answer that it cuts short is `partial`.
+        """
+        needs, chosen = _checked(query, limit, match, ranking)
+        if not 0 <= offset < UNLIMITED:
+            raise InputError("`offset` must be a whole number from 0 up")
+        depth = offset + limit
+        if self._cache:
+            depth += -depth % _CACHED_DEPTH
+        key = (query, depth, match, ranking, exact_total, budget)
+        answer = self._answers.pop(key, None) or self._answer(
+            query, needs, chosen, depth, UNLIMITED if exact_total else _COUNTED_RANGES, budget
+        )
+        if self._cache:
+            if len(self._answers) >= self._cache:  # Drop the half that was used longest ago.
+                self._answers = dict(list(self._answers.items())[(self._cache + 1) // 2 :])
+            self._answers[key] = answer
+        hits = [
+            _hit(id_, score, self._segments[segment], document, answer.highlighter)
+            for id_, score, segment, document, _ in answer.ranked[offset : offset + limit]
+        ]
+        return Results(hits, answer.total, answer.total_is_exact, answer.partial)
+
+    def _parse(self, query: str) -> Group | None:
+        """None for plain words, which the kernels take as they are."""
+        return parse(query, self._options) if may_have_operators(query) or "OR" in query else None
+
+    def _compile(
+        self, query: str, tree: Group | None, needs: tuple[Need, ...], ranking: Ranking
+    ) -> Iterator[Compiled]:
+        """The query under each need in turn, the strictest first."""
+        if tree is None:
+            return (_plain(query, need) for need in needs)
+
+        @lru_cache
+        def expand(node: Prefix | Filter) -> tuple[list[bytes], list[DocumentSet]]:
+            if isinstance(node, Filter):
+                return [], self._filter_sets(node)
+            return completions(self._segments, node.start, node.fields or ranking.weights.searched)
+
+        return (compile_query(tree, need, expand) for need in needs[: 2 if tree.wanted else 1])
+
+    def _rank(
+        self, tiers: Iterator[Compiled], ranking: Ranking, depth: int, budget: int
+    ) -> tuple[list[_Ranked], bool]:
+        """All of one tier's matches come before any of the next, whose scores shrink to fit."""
+        ranked: list[_Ranked] = []
+        for clauses, program in tiers:
+            found, cut_short = topk.top(
+                self._collection,
+                clauses,
+                program,
+                ranking.weights,
+                depth + len(ranked),
+                ranking.folds,
+                True,
+                budget,
+            )
+            ranked = _followed_by(ranked, found)[:depth] if ranked else found
+            if cut_short or len(ranked) == depth:
+                break
+        return ranked, cut_short
+
+    def _answer(
+        self,
+        query: str,
+        needs: tuple[Need, ...],
+        ranking: Ranking,
+        depth: int,
+        sample: int,
+        budget: int,
+    ) -> _Answer:
+        tree = self._parse(query)
+        tiers = list(self._compile(query, tree, needs, ranking))
+        ranked, cut_short = self._rank(iter(tiers), ranking, depth, budget)
+        total, exact = len(ranked), True
+        if cut_short or total == depth:
+            total, exact = topk.count(
+                self._collection, *tiers[-1], ranking.weights, ranking.folds, sample, budget
+            )
+        shown = [Phrase(query.encode(errors="replace"))] if tree is None else list(_shown(tree))
+        highlighter = Highlighter(
+            b" ".join(node.text for node in shown if isinstance(node, Phrase)),
+            [node.start for node in shown if isinstance(node, Prefix)],
+            self._options.splitter,
+        )
+        return _Answer(ranked, max(total, len(ranked)), exact, cut_short, highlighter)
+
+
+def _checked(query: str, limit: int, match: str, ranking: str) -> tuple[tuple[Need, ...], Ranking]:
+    if len(query) > LONGEST_QUERY:
+        raise InputError(f"a query can have at most {LONGEST_QUERY:,} characters; shorten it")
+    if not 0 <= limit < UNLIMITED:
+        raise InputError("`limit` must be a whole number from 0 up")
+    if match not in _NEEDS:
+        raise InputError(f"`match` must be one of {', '.join(_NEEDS)}")
+    if ranking not in RANKINGS:
+        raise InputError(f"`ranking` must be one of {', '.join(RANKINGS)}")
+    return _NEEDS[match], RANKINGS[ranking]
+
+
+def _plain(query: str, need: Need) -> Compiled:
+    return [(_ROLES[need], query.encode("utf-8", "replace"), _EACH_WORD, 0, None)], []
+
+
+def _followed_by(first: list[_Ranked], second: list[_Ranked]) -> list[_Ranked]:
+    seen = {group or id_ for id_, _, _, _, group in first}
+    rest = [hit for hit in second if (hit[4] or hit[0]) not in seen]
+    scale = 0.99 * first[-1][1] / rest[0][1] if rest and rest[0][1] >= first[-1][1] > 0 else 1
+    return first + [(hit[0], hit[1] * scale, *hit[2:]) for hit in rest]
+
+
+def _shown(node: Node) -> Iterator[Node]:
+    """The leaves whose words a snippet should show."""
+    if isinstance(node, Either | Group):
+        for child in node.options if isinstance(node, Either) else node.positives():
+            yield from _shown(child)
+    else:
+        yield node
+
+
+def _hit(id_: str, score: float, segment: Segment, document: int, highlighter: Highlighter) -> Hit:
+    parts = split_content(segment.stored.content(document))
+    texts = (b"", b"") if NO_SNIPPET in parts[Part.FLAGS] else (parts[Part.MAIN], parts[Part.OTHER])
+    snippet, highlights = highlighter.snippet(*texts)
+    title = parts[Part.TITLE].decode()
+    return Hit(id_, url_in(parts, id_), title, snippet, highlights, score, time_in(parts))

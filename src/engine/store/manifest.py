@@ -1,0 +1,102 @@
+"""The manifest: the one file whose replacement publishes all derived data at once."""
+
+import json
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+from engine.errors import DamagedError, FormatError
+from engine.store import files
+from engine.store.container import REBUILD
+from engine.text import TextOptions
+
+VERSION = 1
+NAME = "index/manifest.json"
+SCRATCH = "index/scratch"
+DERIVED_FOLDERS = ("index", "graph")
+
+
+@dataclass(frozen=True, slots=True)
+class SegmentEntry:
+    """One segment. The lists have an item per field."""
+
+    files: Mapping[str, str]  # By part, relative to the data folder.
+    documents: int  # Deleted ones included.
+    live: int
+    words: list[int]  # In live documents.
+    holders: list[int]  # The live documents that have any word there.
+    averages: list[float]  # The lengths that its stored bounds assume.
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    """What is published."""
+
+    options: TextOptions = field(default_factory=TextOptions)
+    generation: int = 0
+    log_position: int = 0  # Everything before it is reflected here.
+    segments: tuple[SegmentEntry, ...] = ()
+    files: Mapping[str, str] = field(default_factory=dict)  # Those that belong to no segment.
+    groups: int = 0  # Of duplicates.
+    linked: bool = True  # Whether ranks, anchors and duplicates take in the newest pages.
+
+    @property
+    def documents(self) -> int:
+        """How many can be found."""
+        return sum(segment.live for segment in self.segments)
+
+    def all_files(self) -> Iterator[str]:
+        """Every file that this manifest needs."""
+        yield from self.files.values()
+        for segment in self.segments:
+            yield from segment.files.values()
+
+
+def read_manifest(data: Path) -> Manifest:
+    """The published manifest; an empty one if nothing has been indexed."""
+    path = data / NAME
+    try:
+        table = json.loads(path.read_bytes())
+        version, checksum = table["version"], table.pop("checksum")
+        if checksum != _checksum(table):
+            raise ValueError
+    except FileNotFoundError:
+        return Manifest()
+    except (ValueError, KeyError, TypeError):
+        raise DamagedError(f"{path} is damaged; {REBUILD}") from None
+    if version > VERSION:
+        raise FormatError(path, version)
+    del table["version"]
+    table["options"] = TextOptions(**table["options"])
+    table["segments"] = tuple(SegmentEntry(**entry) for entry in table["segments"])
+    return Manifest(**table)
+
+
+def manifest_stamp(data: Path) -> object:
+    """A value that changes whenever a manifest is published. It costs one system call."""
+    try:
+        status = (data / NAME).stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def publish(data: Path, manifest: Manifest) -> None:
+    """Swap the manifest in, then delete what it does not name. Its files are already synced."""
+    table = {"version": VERSION, **asdict(manifest)}
+    with files.replacing(data / NAME) as file:
+        file.write(json.dumps(table | {"checksum": _checksum(table)}, indent=1).encode())
+    shutil.rmtree(data / SCRATCH, ignore_errors=True)
+    needed = {data / name for name in manifest.all_files()}
+    for folder in DERIVED_FOLDERS:
+        # Only names like ours: the folder may have been in use before it became a data folder.
+        for path in (data / folder).glob("[0-9]" * 6 + "*-" + "[0-9a-f]" * 8 + ".*"):
+            if path not in needed:
+                path.unlink()
+
+
+def _checksum(table: dict[str, Any]) -> int:
+    return crc32(json.dumps(table, sort_keys=True).encode())
