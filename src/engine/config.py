@@ -71,9 +71,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     exclude: Annotated[
         tuple[str, ...], _about("crawl", "Never fetch a URL that matches one of these globs.")
     ] = ()
-    max_pages: Annotated[
-        int | None, _about("crawl", "Stop after this many pages in this run.")
-    ] = None
+    max_pages: Annotated[int | None, _about("crawl", "Stop after this many pages in this run.")] = (
+        None
+    )
     max_pages_per_host: Annotated[
         int | None, _about("crawl", "Take at most this many pages from a host in this run.")
     ] = None

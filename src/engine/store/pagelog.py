@@ -56,6 +56,11 @@ def to_frame(entry: warc.Entry) -> bytes:
     return _compress(warc.to_warc(entry))
 
 
+def from_frame(frame: bytes) -> warc.Entry | None:
+    """The entry in what `to_frame` made."""
+    return warc.from_warc(_codecs()[1].decompress(frame))
+
+
 class PageLog:
     """Reads the log of a data folder. Safe beside the writer, and from any thread."""
 

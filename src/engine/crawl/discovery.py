@@ -1,0 +1,43 @@
+"""What an outcome adds to the frontier, whether it has just come in or is replayed from the log."""
+
+from engine.crawl.frontier import Frontier
+from engine.crawl.messages import LISTINGS, Kind, Outcome, Task, Verdict
+from engine.store.crawlstate import Stage
+
+#: Where the last verdict on a URL leaves it.
+STAGES = {
+    Verdict.PAGE: Stage.FETCHED,
+    Verdict.REDIRECT: Stage.FETCHED,
+    Verdict.LISTING: Stage.FETCHED,
+    Verdict.UNREADABLE: Stage.UNREADABLE,
+    Verdict.FAILED: Stage.FAILED,
+    Verdict.DENIED: Stage.POSTPONED,
+    Verdict.FLAKY: Stage.POSTPONED,
+    Verdict.OVERLOADED: Stage.POSTPONED,
+}
+
+_MOST_LISTING_LEVELS = 5  # Of sitemap indexes within sitemap indexes.
+
+
+def discover(frontier: Frontier, task: Task, outcome: Outcome) -> int:
+    """Add the URLs that an outcome names, and return how many were queued."""
+    depth = task.depth + 1
+    queued = 0
+    match outcome.verdict:
+        case Verdict.PAGE:
+            queued = frontier.add(outcome.links, task, Kind.BRED, depth)
+            if outcome.listings and frontier.reads_listings:
+                queued += frontier.add(outcome.listings, task, Kind.FEED, depth)
+        case Verdict.LISTING:
+            queued = frontier.add(outcome.links, task, Kind.PAGE, depth)
+            if task.hops < _MOST_LISTING_LEVELS:
+                kind = Kind.FEED if task.kind == Kind.FEED else Kind.SITEMAP
+                queued += frontier.add(outcome.listings, task, kind, task.depth, task.hops + 1)
+        case Verdict.REDIRECT:
+            # A click that ends elsewhere is still one click.
+            kind = task.kind if task.kind in LISTINGS else Kind.BRED
+            queued = frontier.add(outcome.target.encode(), task, kind, task.depth, task.hops + 1)
+            if queued and not outcome.permanent:
+                row = frontier.row(outcome.target)
+                frontier.hurry(row, Kind(row.kind))
+    return queued

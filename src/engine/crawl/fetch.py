@@ -1,0 +1,233 @@
+"""The one function that makes requests. It bounds their size and time, and vets their address."""
+
+import errno
+import socket
+import ssl
+import time
+import zlib
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+import aiodns
+import aiohttp
+from aiohttp.abc import AbstractResolver, ResolveResult
+from yarl import URL
+
+from engine.crawl import guard
+from engine.crawl.messages import Kind, Lease, Outcome, Setup, Task, Verdict
+from engine.crawl.reading import wants_body
+from engine.parse.robots import MAX_ROBOTS_BYTES
+from engine.store.warc import Capture
+
+TOO_LARGE = "larger than `max_page_size`"
+TOO_SLOW = "took longer than `timeout`"
+
+_CONNECT_TIMEOUT = 10.0
+_KEEP_ALIVE = 30.0
+_LONGEST_HEADER = 64 << 10
+_MOST_HEADERS = 1000
+_WORTH_DRAINING = 32 << 10  # An unwanted body up to this size costs less than a new connection.
+_ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
+
+#: The lease of the running task. Connections go to its addresses and nowhere else.
+current_lease: ContextVar[Lease] = ContextVar("lease")
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    """A capture, and what it cost."""
+
+    capture: Capture
+    size: int
+    latency: float
+
+
+class _FetchError(Exception):
+    def __init__(self, verdict: Verdict, cause: str) -> None:
+        self.verdict, self.cause = verdict, cause
+
+
+class Fetcher:
+    """A worker's connections. Make it inside the event loop."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._guard = guard.Guard(setup.allowed)
+        self._dns: aiodns.DNSResolver | None = None
+        tls: ssl.SSLContext | bool = True
+        if setup.authorities:
+            tls = ssl.create_default_context()
+            tls.load_verify_locations(cadata=setup.authorities)
+        connector = aiohttp.TCPConnector(
+            limit=0,
+            ssl=tls,
+            keepalive_timeout=_KEEP_ALIVE,
+            use_dns_cache=bool(setup.proxy),
+            resolver=None if setup.proxy else _LeaseResolver(),
+            socket_factory=None if setup.proxy else self._open_socket,
+        )
+        self._session = aiohttp.ClientSession(
+            connector=connector,
+            headers={"User-Agent": setup.agent, "Accept": _ACCEPT, "Accept-Encoding": "gzip"},
+            proxy=setup.proxy or None,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(setup.timeout, sock_connect=_CONNECT_TIMEOUT),
+            auto_decompress=False,
+            max_line_size=_LONGEST_HEADER,
+            max_field_size=_LONGEST_HEADER,
+            max_headers=_MOST_HEADERS,
+        )
+
+    async def look_up(self, host: str) -> Outcome:
+        """A host's addresses, in a fixed order with IPv4 first."""
+        self._dns = self._dns or aiodns.DNSResolver(timeout=2.0, tries=2)
+        started = time.monotonic()
+        try:
+            answer = await self._dns.getaddrinfo(host, type=socket.SOCK_STREAM)
+        except aiodns.error.DNSError as error:
+            codes = aiodns.error
+            if error.args[0] in (codes.ARES_ENOTFOUND, codes.ARES_ENODATA, codes.ARES_EBADNAME):
+                return Outcome(Verdict.FAILED, "no such host")
+            latency = time.monotonic() - started
+            return Outcome(Verdict.FLAKY, "DNS did not answer", latency=latency)
+        found = sorted({(node.family, node.addr[0].decode()) for node in answer.nodes})
+        return Outcome(Verdict.ANSWER, addresses=tuple(address for _, address in found))
+
+    async def fetch(self, task: Task, lease: Lease) -> Response | Outcome:
+        """Make one request, with no redirect followed. An outcome says why there is no response."""
+        started = time.monotonic()
+        status = 0
+        try:
+            async with self._session.get(
+                URL(task.url, encoded=True),
+                headers=lease.headers or None,
+                allow_redirects=False,
+                middlewares=(_only_once,) if lease.paced else None,
+            ) as response:
+                latency = time.monotonic() - started
+                status = response.status
+                body, size = await self._body(task, response)
+        except (_FetchError, aiohttp.ClientError, OSError, ValueError) as error:
+            verdict, cause = _diagnose(error, answered=bool(status))
+            return Outcome(verdict, cause, latency=time.monotonic() - started)
+        headers = tuple(response.headers.items())
+        if lease.headers:  # A server may echo a token.
+            secret = {name.lower() for name in lease.headers}
+            headers = tuple(pair for pair in headers if pair[0].lower() not in secret)
+        address = lease.addresses[0] if len(lease.addresses) == 1 else ""
+        return Response(
+            Capture(task.url, time.time(), status, headers, body, address), size, latency
+        )
+
+    async def _body(self, task: Task, response: aiohttp.ClientResponse) -> tuple[bytes, int]:
+        """The decoded body, if it is wanted, and the bytes that travelled."""
+        content = response.content
+        declared = response.content_length
+        headers = response.headers
+        if not (200 <= response.status < 300 and wants_body(task, headers.get("Content-Type", ""))):
+            if content.is_eof() or (declared is not None and declared <= _WORTH_DRAINING):
+                return b"", len(await content.read())
+            return b"", 0
+        may_cut = task.kind == Kind.ROBOTS
+        limit = MAX_ROBOTS_BYTES if may_cut else self._setup.max_bytes
+        if declared is not None and declared > limit and not may_cut:
+            raise _FetchError(Verdict.FAILED, TOO_LARGE)
+        chunks, size = [], 0
+        while size <= limit and not content.at_eof():
+            chunks.append(await content.readany())
+            size += len(chunks[-1])
+        body = b"".join(chunks)
+        if body and (encoding := headers.get("Content-Encoding")):
+            body = _decoded(body, encoding.strip().lower(), limit, is_whole=size <= limit)
+        if max(size, len(body)) > limit and not may_cut:
+            raise _FetchError(Verdict.FAILED, TOO_LARGE)
+        return body, size
+
+    def _open_socket(self, target: tuple[Any, ...]) -> socket.socket:
+        family, kind, protocol, _, (address, *_) = target
+        if not current_lease.get().trusted and not self._guard.permits(address):
+            raise _FetchError(Verdict.DENIED, guard.REFUSED)
+        return socket.socket(family, kind, protocol)
+
+
+class _LeaseResolver(AbstractResolver):
+    """Answers from the lease, so the address that was vetted and paced is the one that is used."""
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        return [
+            ResolveResult(
+                hostname=host,
+                host=address,
+                port=port,
+                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
+                proto=0,
+                flags=socket.AI_NUMERICHOST | socket.AI_NUMERICSERV,
+            )
+            for address in current_lease.get().addresses
+        ]
+
+    async def close(self) -> None:
+        """There is nothing to close."""
+
+
+async def _only_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """aiohttp repeats a request at once if its connection drops, which would break the pace."""
+    try:
+        return await send(request)
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise _FetchError(*_diagnose(error, answered=False)) from None
+
+
+def _decoded(body: bytes, encoding: str, limit: int, is_whole: bool) -> bytes:
+    """At most one byte more than `limit` is unpacked."""
+    if encoding in ("br", "zstd", "compress"):
+        raise _FetchError(Verdict.FAILED, "compressed in a way that was not asked for")
+    if encoding not in ("gzip", "x-gzip", "deflate"):  # Servers put charsets and the like here.
+        return body
+    is_bare = encoding == "deflate" and body[0] & 0x0F != 8
+    unpacker = zlib.decompressobj(-zlib.MAX_WBITS if is_bare else zlib.MAX_WBITS | 32)
+    try:
+        unpacked = unpacker.decompress(body, limit + 1)
+    except zlib.error:
+        raise _FetchError(Verdict.FLAKY, "damaged response") from None
+    if is_whole and not unpacker.eof and len(unpacked) <= limit:
+        raise _FetchError(Verdict.FLAKY, "response cut short")
+    return unpacked
+
+
+def _diagnose(error: Exception, answered: bool) -> tuple[Verdict, str]:
+    """Causes are fixed phrases: an error's own text may hold a proxy's password."""
+    match error:
+        case _FetchError():
+            return error.verdict, error.cause
+        case TimeoutError() if answered:
+            return Verdict.FAILED, TOO_SLOW
+        case TimeoutError():
+            return Verdict.OVERLOADED, "no answer in time"
+        case aiohttp.ClientConnectorCertificateError():
+            reason = getattr(error.certificate_error, "verify_message", "").partition(",")[0]
+            return Verdict.DENIED, f"TLS certificate not trusted ({reason.lower()})"
+        case aiohttp.ClientSSLError():
+            return Verdict.DENIED, "TLS handshake failed"
+        case aiohttp.ClientProxyConnectionError():
+            return Verdict.OVERLOADED, "the proxy cannot be reached"
+        case aiohttp.ClientHttpProxyError():
+            return Verdict.DENIED, f"the proxy answered {error.status}"
+        case aiohttp.ClientConnectorError() if error.errno == errno.ECONNREFUSED:
+            return Verdict.OVERLOADED, "connection refused"
+        case aiohttp.ClientConnectorError():
+            return Verdict.OVERLOADED, "host unreachable"
+        case aiohttp.ClientResponseError():
+            return Verdict.FLAKY, "not a valid HTTP response"
+        case ValueError():
+            return Verdict.FAILED, "not a valid request"
+    return (
+        (Verdict.FLAKY, "response cut short")
+        if answered
+        else (Verdict.OVERLOADED, "connection lost")
+    )

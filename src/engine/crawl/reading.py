@@ -1,0 +1,149 @@
+"""What a response means for the crawl. Pure functions, run by workers."""
+
+import re
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
+from http.client import responses as reason_phrases
+
+from engine.crawl import likeness
+from engine.crawl.frontier import NOT_A_PAGE
+from engine.crawl.messages import LISTINGS, Decoy, Kind, Outcome, Task, Verdict
+from engine.parse.media import kind_of, split_content_type
+from engine.parse.page import Gone, Outlinks, Page, Parser, Redirect, interpret, outlinks
+from engine.parse.sitemaps import read_listing
+from engine.store import pagelog
+from engine.store.warc import Capture
+from engine.urls import normalise
+
+SOFT_404 = "soft 404 (an error page with status 200)"
+
+_FEED_TYPES = {"application/rss+xml", "application/atom+xml", "application/rdf+xml"}
+_LISTING_NAME = re.compile(r"(?i)(?:sitemap|feed|rss|atom|index)[^/]*$|/(?:feed|rss|atom)/$")
+_VERDICTS = {
+    **dict.fromkeys((401, 403, 407), Verdict.DENIED),
+    **dict.fromkeys((408, 425), Verdict.FLAKY),
+    **dict.fromkeys((429, 502, 503, 504), Verdict.OVERLOADED),
+}
+
+
+def wants_body(task: Task, content_type: str) -> bool:
+    """Whether the body of a successful response is worth downloading."""
+    if task.kind in (Kind.ROBOTS, Kind.RESOURCE) or task.kind in LISTINGS:
+        return True
+    return kind_of(content_type, task.url) is not None or _is_listing(task, content_type)
+
+
+def read(task: Task, capture: Capture, decoy: Decoy | None, parser: Parser) -> Outcome:
+    """The outcome of a task, with the frame for the log if there is something to keep."""
+    content_type = capture.header("content-type")
+    succeeded = 200 <= capture.status < 300
+    if task.kind == Kind.PROBE:
+        page = interpret(capture, parser) if succeeded else None
+        if isinstance(page, Page):
+            return Outcome(
+                Verdict.ANSWER, decoy=likeness.decoy_of(page, task.url, len(capture.body))
+            )
+        return _by_status(capture)
+    if task.kind in (Kind.ROBOTS, Kind.RESOURCE):
+        outcome = _by_status(capture)
+        if succeeded or outcome.verdict in (Verdict.FAILED, Verdict.DENIED):
+            body = capture.body if succeeded else b""
+            return Outcome(Verdict.ANSWER, "", capture.status, body=body, content_type=content_type)
+        return outcome
+    if task.kind in LISTINGS:
+        return _read_listing(capture) if succeeded else _by_status(capture)
+    if succeeded and _is_listing(task, content_type):
+        outcome = _read_listing(capture)
+        if outcome.verdict == Verdict.LISTING or not kind_of(content_type, task.url):
+            return outcome
+    if succeeded and not wants_body(task, content_type):
+        return Outcome(Verdict.UNREADABLE, NOT_A_PAGE, capture.status)
+
+    page = None
+    if task.kind == Kind.SEED or not (
+        decoy and likeness.might_be(decoy, task.url, len(capture.body))
+    ):
+        decoy = None
+    if succeeded and (decoy or task.watched):
+        page = interpret(capture, parser)
+    if isinstance(page, Page) and decoy and likeness.is_same(decoy, page, task.url):
+        capture = replace(capture, role="soft-404", body=b"")
+    outcome = read_page(capture, parser)
+    if isinstance(page, Page) and task.watched and not page.needs_script:
+        outcome.sketch = likeness.sketch(page, task.url)
+    outcome.frame = pagelog.to_frame(capture)
+    return outcome
+
+
+def read_page(capture: Capture, parser: Parser) -> Outcome:
+    """The outcome of a capture as the log holds it."""
+    meaning = outlinks(capture, parser)
+    if isinstance(meaning, Outlinks):
+        return Outcome(
+            Verdict.PAGE,
+            "noindex" if meaning.noindex else "",
+            capture.status,
+            links="\n".join(meaning.targets).encode(),
+            listings="\n".join(meaning.feeds).encode(),
+            malformed=meaning.malformed,
+            needs_script=meaning.needs_script,
+        )
+    if isinstance(meaning, Redirect):
+        return _redirect(capture, meaning.target, meaning.permanent)
+    if not 200 <= capture.status < 300:
+        return _by_status(capture)
+    cause = SOFT_404 if isinstance(meaning, Gone) else meaning.reason
+    return Outcome(Verdict.FAILED, cause, capture.status)
+
+
+def _is_listing(task: Task, content_type: str) -> bool:
+    media_type = split_content_type(content_type)[0]
+    if media_type in _FEED_TYPES:
+        return True
+    if "html" in media_type or task.kind == Kind.PROBE:
+        return False
+    if task.kind == Kind.SEED:
+        return "xml" in media_type or bool(re.search(r"(?i)sitemap|\.(?:xml|gz)$", task.url))
+    return media_type.endswith("/xml") and bool(_LISTING_NAME.search(task.url))
+
+
+def _read_listing(capture: Capture) -> Outcome:
+    listing = read_listing(capture.body, capture.url)
+    if not listing.pages and not listing.listings:
+        return Outcome(Verdict.UNREADABLE, "not a page, nor a list of pages", capture.status)
+    return Outcome(
+        Verdict.LISTING,
+        f"lists {len(listing.pages) + len(listing.listings):,} URLs",
+        capture.status,
+        links="\n".join(listed.url for listed in listing.pages).encode(),
+        listings="\n".join(listed.url for listed in listing.listings).encode(),
+    )
+
+
+def _by_status(capture: Capture) -> Outcome:
+    status = capture.status
+    location = capture.header("location") if 300 <= status < 400 else ""
+    if location and (target := normalise(location, capture.url)):
+        return _redirect(capture, target, status in (301, 308))
+    verdict = _VERDICTS.get(status, Verdict.FLAKY if status >= 500 else Verdict.FAILED)
+    cause = f"HTTP {status} {reason_phrases.get(status, '')}".strip()
+    wait = _retry_after(capture) if verdict == Verdict.OVERLOADED else 0.0
+    return Outcome(verdict, cause, status, retry_after=wait)
+
+
+def _redirect(capture: Capture, target: str, permanent: bool) -> Outcome:
+    cause = f"redirects {'permanently' if permanent else 'for now'} to {target}"
+    return Outcome(Verdict.REDIRECT, cause, capture.status, target=target, permanent=permanent)
+
+
+def _retry_after(capture: Capture) -> float:
+    """Seconds to wait. A date is read against the server's own clock, where it gives that."""
+    value = capture.header("retry-after").strip()
+    if re.fullmatch(r"[0-9]{1,15}(?:\.[0-9]+)?", value):
+        return float(value)
+    try:
+        date = capture.header("date")
+        now = parsedate_to_datetime(date).timestamp() if date else capture.fetched_at
+        return max(0.0, parsedate_to_datetime(value).timestamp() - now)
+    except (ValueError, OverflowError):
+        return 0.0

@@ -1,0 +1,225 @@
+"""Looks after sites: their addresses, their robots.txt, their health, and what to ask next."""
+
+from collections.abc import Callable
+
+from engine.config import Settings
+from engine.crawl import guard
+from engine.crawl.access import PRODUCT, Access
+from engine.crawl.frontier import Frontier
+from engine.crawl.messages import PAGES, Kind, Outcome, Task, Verdict
+from engine.crawl.scheduler import Scheduler
+from engine.crawl.seeds import Seeds
+from engine.crawl.site import Site
+from engine.crawl.traps import Traps
+from engine.parse.robots import Robots
+from engine.store.crawlstate import CrawlState, Stage
+from engine.urls import host_of, normalise, origin_of
+
+FORBIDDEN = "forbidden by robots.txt"
+ROBOTS_LIFETIME = 24 * 3600.0
+LONGEST_REST = 24 * 3600.0
+PROBE_NAME = "engine-check-for-a-missing-page-zqxj"
+
+_MOST_ROBOTS_HOPS = 5
+_MOST_FAILURES = 10
+_FIRST_OUTAGE = 600.0
+_MOST_BARREN_SITEMAPS = 100
+_MOST_BARREN_FEEDS = 10
+
+#: Ends a task that is not to be fetched.
+Refuse = Callable[[Site, Task, Stage, str, float], None]
+
+
+class Steward:
+    """Sees to it that a page is asked for only once its site's address and rules are known."""
+
+    def __init__(
+        self,
+        state: CrawlState,
+        frontier: Frontier,
+        seeds: Seeds,
+        access: Access,
+        settings: Settings,
+        refuse: Refuse,
+    ) -> None:
+        self.scheduler = Scheduler(frontier, self._choose, settings)
+        self.traps = Traps()
+        self._state = state
+        self._frontier = frontier
+        self._seeds = seeds
+        self._access = access
+        self._settings = settings
+        self._refuse = refuse
+
+    def located(self, site: Site, outcome: Outcome, now: float) -> None:
+        """Take in the answer to a lookup."""
+        site.looking_up = False
+        usable = self._access.usable(site.origin, outcome.addresses)
+        if outcome.addresses and not usable:
+            self.set_aside(site, guard.REFUSED, now)
+        elif usable or site.addresses or self._settings.proxy:  # A proxy may know more names.
+            self.scheduler.locate(site, usable or site.addresses, now)
+        else:
+            self.set_aside(site, outcome.cause, now)
+
+    def robots_answered(self, task: Task, outcome: Outcome, now: float) -> None:
+        """Take in the last word on a robots.txt, by RFC 9309 section 2.3.1."""
+        site = self._frontier.site(task.owner)
+        if outcome.verdict == Verdict.REDIRECT and task.hops < _MOST_ROBOTS_HOPS:
+            hop = Task(0, outcome.target, Kind.ROBOTS, hops=task.hops + 1, owner=task.owner)
+            other = self._frontier.site(origin_of(hop.url))
+            if not other.trouble or other.not_before <= now:
+                other.errands.append(hop)
+                self.scheduler.stir(other)
+                return
+            outcome = Outcome(Verdict.FAILED, other.trouble)
+        site.awaiting = False
+        self.scheduler.stir(site)
+        stored = self._state.site(site.origin).robots
+        if outcome.verdict in (Verdict.ANSWER, Verdict.REDIRECT):
+            self._state.save_robots(site.id, outcome.body, now)
+            self._obey(site, outcome.body, now + ROBOTS_LIFETIME, now)
+            if stored not in (None, outcome.body):
+                self._frontier.reconsider(site)
+        elif stored is not None and outcome.status:  # The old copy serves until there is a new.
+            self._obey(site, stored, now + _FIRST_OUTAGE, now)
+        elif outcome.status or task.hops:
+            self.set_aside(site, f"robots.txt could not be read ({outcome.cause})", now)
+        else:
+            self.set_aside(site, outcome.cause, now)
+
+    def seek_sitemaps(self, site: Site, page: Task) -> None:
+        """After a site's first page, queue the sitemaps that it names and those it may have."""
+        site.sitemaps_sought = True
+        if not self._frontier.reads_listings:
+            return
+        written = site.robots.sitemaps if site.robots else []
+        named = filter(None, (normalise(url, f"{site.origin}/robots.txt") for url in written))
+        self._frontier.add("\n".join(named).encode(), page, Kind.SITEMAP, 1)
+        folders = dict.fromkeys(("/", self._seeds.scope.folder(page.url) or "/"))
+        guesses = (f"{site.origin}{folder}sitemap.xml" for folder in folders)
+        self._frontier.add("\n".join(guesses).encode(), page, Kind.GUESS, 1)
+
+    def answered(self, site: Site, outcomes: list[Outcome], now: float) -> None:
+        """Note that a site is well."""
+        site.pace.answered(len(outcomes), sum(one.latency for one in outcomes) / len(outcomes))
+        site.failures = 0
+        if site.trouble and site.robots:
+            site.trouble, site.outages = "", 0
+            self._state.save_rest(site.id, 0, "")
+        if site.pace.gate.delay > 1:  # Long enough to outlast a restart.
+            self._state.save_rest(site.id, now + site.pace.gate.delay, site.trouble)
+
+    def overloaded(self, site: Site, task: Task, outcome: Outcome, now: float) -> None:
+        """Slow down. Only a URL's first failure counts against its host."""
+        site.failures += not task.tries
+        site.pace.overloaded(60.0 if outcome.status == 429 else 0.0 if task.tries else 2.0)
+        if outcome.retry_after:
+            until = now + min(outcome.retry_after, LONGEST_REST)
+            site.pace.gate.close_until(until)
+            self._state.save_rest(site.id, until, site.trouble)
+        if site.failures >= _MOST_FAILURES and not task.tries:
+            self.set_aside(site, outcome.cause, now)
+
+    def set_aside(self, site: Site, cause: str, now: float) -> None:
+        """Leave a site alone, for twice as long each time. Its URLs stay queued."""
+        site.trouble, site.failures = cause, 0
+        site.not_before = now + min(_FIRST_OUTAGE * 2 ** min(site.outages, 10), LONGEST_REST)
+        site.outages += 1
+        site.addresses_expire = 0.0
+        self._state.save_rest(site.id, self._state.site(site.origin).rests_until, cause)
+        for hop in [task for task in site.errands if task.owner not in ("", site.origin)]:
+            site.errands.remove(hop)
+            self.robots_answered(hop, Outcome(Verdict.FAILED, cause), now)
+        for resource in [task for task in site.front if task.kind == Kind.RESOURCE]:
+            site.front.remove(resource)
+            self._refuse(site, resource, Stage.FAILED, cause, now)
+        self.scheduler.stir(site)
+
+    def _choose(self, site: Site, count: int, now: float) -> list[Task]:
+        if not site.errands and (site.awaiting or not self._next(site, count, now)):
+            return []
+        if site.errands and site.errands[0].kind == Kind.LOOKUP:  # It is being tried again.
+            site.looking_up = True
+        elif site.addresses_expire <= now:
+            address = guard.literal_address(host_of(site.origin))
+            if address is None:
+                site.looking_up = True
+                return [Task(0, f"{site.origin}/", Kind.LOOKUP)]
+            self.located(site, Outcome(Verdict.ANSWER, addresses=(address,)), now)
+            self.scheduler.stir(site)  # It has a gate more now, or is set aside.
+            return []
+        if site.errands:
+            return [site.errands.popleft()]
+        if site.robots_expire <= now:
+            if not self._recall_robots(site, now):
+                site.awaiting = True
+                return [Task(0, f"{site.origin}/robots.txt", Kind.ROBOTS, owner=site.origin)]
+            self.scheduler.stir(site)
+            return []
+        if not site.probed and site.front[0].kind in PAGES - {Kind.SEED}:
+            site.probed = True
+            probe = site.origin + (self._seeds.scope.folder(site.front[0].url) or "/") + PROBE_NAME
+            if self._settings.traps == "cut" and site.robots and site.robots.allows(probe):
+                site.awaiting = True
+                return [Task(0, probe, Kind.PROBE)]
+        return self._take(site, count, now)
+
+    def _take(self, site: Site, count: int, now: float) -> list[Task]:
+        tasks: list[Task] = []
+        while len(tasks) < (count if site.probed and count else 1):
+            if (task := self._next(site, count, now)) is None:
+                break
+            if task.kind in PAGES:
+                if self._seeds.scope.limits_depth:
+                    # One level at a time, so that each page is reached by its shortest way.
+                    if (tasks or site.pages_on_loan) and task.depth > site.depth_on_loan:
+                        break
+                    site.depth_on_loan = task.depth
+                if self._settings.traps == "cut":
+                    self.traps.watch(task)
+            tasks.append(site.front.popleft())
+        return tasks
+
+    def _next(self, site: Site, count: int, now: float) -> Task | None:
+        """The first task that nothing forbids. `count` is zero once the site has had its pages."""
+        while task := self._frontier.peek(site, now):
+            if not count and task.kind != Kind.RESOURCE:
+                return None
+            if site.robots and now < site.robots_expire and not site.robots.allows(task.url):
+                stage, cause = Stage.FORBIDDEN, FORBIDDEN
+            elif not (cause := self._junk(site, task)):
+                return task
+            else:
+                stage = Stage.TRAPPED
+            self._refuse(site, site.front.popleft(), stage, cause, now)
+        return None
+
+    def _junk(self, site: Site, task: Task) -> str:
+        if self._settings.traps == "follow":
+            return ""
+        if task.kind == Kind.FEED and site.barren_feeds >= _MOST_BARREN_FEEDS:
+            return "feed on a site whose feeds list nothing new"
+        if task.kind == Kind.SITEMAP and site.barren_sitemaps >= _MOST_BARREN_SITEMAPS:
+            return "sitemap on a site whose sitemaps list nothing in scope"
+        return self.traps.objection(task)
+
+    def _recall_robots(self, site: Site, now: float) -> bool:
+        """Use the stored copy, if it is fresh. A seed that has never landed gets a new one."""
+        row = self._state.site(site.origin)
+        expires = row.robots_at + ROBOTS_LIFETIME
+        if row.robots is None or expires <= now or site.front[0].kind == Kind.SEED:
+            return False
+        self._obey(site, row.robots, expires, now)
+        return True
+
+    def _obey(self, site: Site, body: bytes, expires: float, now: float) -> None:
+        site.robots = Robots(body, PRODUCT)
+        site.robots_expire = expires
+        delays = [one.robots.crawl_delay or 0.0 for one in site.twins if one.robots]
+        delay = min(max(delays), LONGEST_REST)
+        is_long = delay > self._settings.max_wait and not site.pages
+        if is_long:
+            site.pace.gate.forget()  # Or the wait after robots.txt would keep every page out.
+        site.pace.gate.close_until(now + (site.pace.gate.delay if is_long else delay))
+        site.pace.obey(delay)
