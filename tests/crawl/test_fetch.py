@@ -1,0 +1,121 @@
+import gzip
+import time
+import zlib
+from base64 import b64encode
+from itertools import repeat
+
+import pytest
+import trustme
+from loopback import Reply, moved, page
+
+from engine.crawl import fetch, guard
+from engine.errors import InputError, SeedError
+from engine.store import warc
+
+
+def test_a_response_past_a_limit_costs_that_page_only(serve, crawler):
+    def drip():
+        while True:
+            yield b"x"
+            time.sleep(0.05)
+
+    packed = gzip.compress(page(text="Quinces " * 500).encode())
+    gzipped = {"Content-Encoding": "gzip"}
+    pages = {
+        "/drip": lambda _: Reply(drip()),
+        "/flood": lambda _: Reply(repeat(b"x" * 65536)),
+        "/bomb": Reply(gzip.compress(bytes(20_000_000)), headers=gzipped),
+        "/cut": Reply(packed[:-20], headers=gzipped),
+        "/gzip": Reply(packed, headers=gzipped),
+        "/deflate": Reply(zlib.compress(b"Figs")[2:-4], headers={"Content-Encoding": "deflate"}),
+        "/header": Reply(page(), headers={"Content-Security-Policy": "x" * 20_000}),
+        "/a%2Fb?q=%7E+x|y": page(),
+        "/notes.txt": Reply("Plain words", type="text/plain"),
+        "/video": lambda _: Reply(drip(), type="video/mp4"),
+        "/photo.JPG": Reply(type="image/jpeg"),
+    }
+    site = serve({"/": page(*pages), **pages})
+    summary = crawler(site.url, timeout=0.5, max_page_size=1)
+    assert summary.errors == {fetch.TOO_LARGE: 2, fetch.TOO_SLOW: 1, "response cut short": 1}
+    assert summary.skipped == {"not HTML, text or PDF": 2}
+    assert "/photo.JPG" not in site.paths
+    stored = crawler.pages(site)
+    assert set(stored) == {"/", "/gzip", "/deflate", "/header", "/a%2Fb?q=%7E+x|y", "/notes.txt"}
+    assert stored["/gzip"].main.count(b"Quinces") == 500
+
+
+def test_raising_a_limit_brings_the_page(serve, crawler):
+    site = serve({"/": page("/big"), "/big": page(text="Figs " * 1000)})
+    assert crawler(site.url, max_page_size=0.001).errors == {fetch.TOO_LARGE: 1}
+    assert crawler(site.url).fetched == 1
+
+
+def test_only_the_typed_host_and_port_may_be_private(serve, crawler):
+    other = serve({"/": page()})
+    links = (other.url, f"http://localhost:{other.port}/", f"http://2130706433:{other.port}/x")
+    site = serve({"/": page(*links, "/door"), "/door": moved(f"{other.url}/y", 302)})
+    summary = crawler(site.url, scope="web")
+    assert (other.paths, summary.skipped) == ([], {guard.REFUSED: 4})
+    with pytest.raises(SeedError, match="private address"):
+        crawler(f"{site.url}/door")
+    assert other.paths == []
+    crawler(site.url, scope="web", allow_addresses=["127.0.0.0/8"])
+    assert crawler.paths(other) == {"/"}
+
+
+def test_credentials_go_to_their_own_host_and_into_no_file(serve, crawler):
+    other = serve({"/": page()})
+    echo = {"Set-Cookie": "id=hunter2", "X-Token": "hunter2"}
+    site = serve({"/": Reply(page("/out"), headers=echo), "/out": moved(other.url, 302)})
+    secrets = {"headers": {"X-Token": "hunter2"}, "cookies": {"id": "hunter2"}}
+    credentials = {f"127.0.0.1:{site.port}": secrets | {"user": "ann", "password": "hunter2"}}
+    summary = crawler(site.url, credentials=credentials, scope="web", allow_addresses=["127.0.0.1"])
+    basic = b64encode(b"ann:hunter2").decode()
+    sent = {"X-Token": "hunter2", "Cookie": "id=hunter2", "Authorization": f"Basic {basic}"}
+    assert all(sent.items() <= request.headers.items() for request in site.log)
+    assert other.log
+    assert not any(sent.keys() & request.headers.keys() for request in other.log)
+    kept = b"".join(map(warc.to_warc, crawler.captures().values())) + repr(summary).encode()
+    kept += (crawler.data / "crawl" / "state.db").read_bytes()
+    assert b"hunter2" not in kept
+    assert basic.encode() not in kept
+
+
+def test_tls_is_verified_and_a_private_authority_can_be_trusted(serve, crawler, tmp_path):
+    authority = trustme.CA()
+    site = serve({"/": page()}, tls=authority.issue_cert("127.0.0.1"))
+    impostor = serve({"/": page()}, tls=authority.issue_cert("other.example"))
+    with pytest.raises(SeedError, match=r"certificate not trusted.*`ca_file`"):
+        crawler(site.url)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    summary = crawler(site.url, impostor.url, ca_file=str(tmp_path / "ca.pem"))
+    assert (summary.fetched, impostor.paths) == (1, [])
+
+
+def test_a_proxy_carries_every_request_and_the_guard_still_holds(serve, crawler):
+    direct, private = serve({}), serve({})
+    proxy = serve({f"{direct.url}/": page(private.url)})
+    through = proxy.url.replace("//", "//ann:hunter2@")
+    summary = crawler(direct.url, proxy=through, scope="web")
+    assert (summary.fetched, direct.paths, summary.skipped) == (1, [], {guard.REFUSED: 1})
+    assert all(path.startswith(f"{direct.url}/") for path in proxy.paths)
+    assert all("Proxy-Authorization" in request.headers for request in proxy.log)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"allow_addresses": ["10.0.0/8"]},
+        {"ca_file": "no-such-file.pem"},
+        {"ca_file": __file__},
+        {"proxy": "socks5://ann:hunter2@localhost"},
+        {"credentials": {"not a host": {}}},
+        {"credentials": {"localhost": {"headers": {"X": "hunter2\r\nEvil: 1"}}}},
+        {"max_pages": 0},
+        {"delay": float("nan")},
+    ],
+)
+def test_a_bad_setting_is_named_and_no_secret_is_repeated(serve, crawler, settings):
+    with pytest.raises(InputError, match=next(iter(settings))) as raised:
+        crawler(serve({}).url, **settings)
+    assert "hunter2" not in str(raised.value)
