@@ -21,7 +21,7 @@ from engine._native.html_readers import read_html
 from engine.parse import page
 from engine.parse.declarations import declarations_of
 from engine.parse.encoding import to_utf8
-from engine.parse.references import Resolver
+from engine.parse.references import resolve
 from engine.store.warc import Capture
 
 HEADERS = (("Content-Type", "text/html"),)
@@ -105,7 +105,7 @@ def stages(sample: list[Capture]) -> None:
             clock.append(time.perf_counter())
             base = declarations_of(capture, extractor.declarations()).base
             clock.append(time.perf_counter())
-            extractor.resolve_links(base, Resolver(base).resolve)
+            extractor.resolve_links(base, resolve)
             clock.append(time.perf_counter())
             if keeps_text:
                 extractor.texts()
@@ -115,7 +115,8 @@ def stages(sample: list[Capture]) -> None:
             clock.append(time.perf_counter())
             for name, (start, end) in zip(names, pairwise(clock), strict=True):
                 seconds[name][view] += end - start
-    rows = [(name, *(s / len(sample) * 1e6 for s in both)) for name, both in seconds.items()]
+    scale = 1e6 / len(sample)
+    rows = [(name, full * scale, links * scale) for name, (full, links) in seconds.items()]
     table("µs a page by stage", ["Stage", "interpret", "outlinks"], rows)
 
 
@@ -128,16 +129,12 @@ def agreement(pages: Iterable[Capture]) -> None:
         if not agrees:
             progress(f"differs: {capture.url}")
         for row in (capture.url.split("/")[2], "all"):
-            counts[row].update(pages=1, agreeing=agrees, identical=native == tree)
-    table(
-        "The native parser against html5-parser",
-        ["Site", "Pages", "Other words or links", "Any field differs"],
-        [
-            (name, count["pages"], *(count["pages"] - count[k] for k in ("agreeing", "identical")))
-            for name, key in [*((site.name, site.address) for site in SITES), ("all", "all")]
-            for count in [counts[key]]
-        ],
-    )
+            counts[row].update(pages=1, words=not agrees, fields=native != tree)
+    rows: list[tuple[str, int, int, int]] = []
+    for name, key in [*((site.name, site.address) for site in SITES), ("all", "all")]:
+        rows.append((name, counts[key]["pages"], counts[key]["words"], counts[key]["fields"]))
+    columns = ["Site", "Pages", "Words or links differ", "Any field differs"]
+    table("The native parser against html5-parser", columns, rows)
 
 
 def words_and_links(outcome: object) -> object:

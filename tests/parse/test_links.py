@@ -29,7 +29,10 @@ def test_long_anchors_and_context_are_cut_between_words_or_characters():
 
 
 def test_each_target_and_anchor_is_listed_once_and_follow_wins(parser):
-    markup = "<p><a href=/a rel='UGC x'>a</a><p><a href=../a#b>a</a><p><a href=/a rel=nofollow>b</a><p><a href=/c rel=sponsored><img alt=c></a><a href=#top>top</a>"
+    markup = (
+        "<p><a href=/a rel='UGC x'>a</a><p><a href=../a#b>a</a><p><a href=/a rel=nofollow>b</a>"
+        "<p><a href=/c rel=sponsored><img alt=c></a><a href=#top>top</a>"
+    )
     assert [row[:3] for row in link_rows(read(markup, parser))] == [
         (f"{SITE}/a", "f", "a"),
         (f"{SITE}/a", "n", "b"),
@@ -43,7 +46,10 @@ def test_an_unclosed_anchor_ends_with_its_block():
 
 
 def test_frames_areas_refreshes_and_headers_are_links(parser):
-    markup = "<meta http-equiv=refresh content='5; URL=\"/late\"'><map><area href=/area></map><iframe src=/iframe><a href=/no></iframe>"
+    markup = (
+        "<meta http-equiv=refresh content='5; URL=\"/late\"'><map><area href=/area></map>"
+        "<iframe src=/iframe><a href=/no></iframe>"
+    )
     header = '</next>; title="a, <b>"; rel="next", </a.css>; rel=preload'
     found = targets(markup, parser, link=header)
     assert found == [f"{SITE}/{name}" for name in ("area", "iframe", "next", "late")]
@@ -51,7 +57,10 @@ def test_frames_areas_refreshes_and_headers_are_links(parser):
 
 
 def test_feeds_and_canonical_are_hints_and_not_links(parser):
-    markup = "<link rel=alternate type=application/atom+xml href=/atom><link rel=canonical href=page.html>"
+    markup = (
+        "<link rel=alternate type=application/atom+xml href=/atom>"
+        "<link rel=canonical href=page.html>"
+    )
     found = outlinks(
         capture(markup, link="</rss>; rel=alternate; type=application/rss+xml"), parser
     )

@@ -15,7 +15,23 @@ SOUP = [
     *(
         f"<{slash}{name}>"
         for slash in ("", "/")
-        for name in "p div nav main h1 li td tr table svg title script template a b".split()
+        for name in [
+            "p",
+            "div",
+            "nav",
+            "main",
+            "h1",
+            "li",
+            "td",
+            "tr",
+            "table",
+            "svg",
+            "title",
+            "script",
+            "template",
+            "a",
+            "b",
+        ]
     ),
     *(
         "<a href=x>",
@@ -72,7 +88,10 @@ def test_navigation_is_set_apart_and_kept(markup, main, other, parser):
 
 
 def test_title_headings_alt_and_language(parser):
-    markup = "<html lang=FR-ca><title> A &amp;\nB</title><h1>One<br>1</h2>x<title>no</title><h2>Two</h2><img alt=p><img alt=q>"
+    markup = (
+        "<html lang=FR-ca><title> A &amp;\nB</title><h1>One<br>1</h2>x<title>no</title>"
+        "<h2>Two</h2><img alt=p><img alt=q>"
+    )
     assert read(markup, parser, content_language="de") == Page(
         title=b"A & B", headings=b"One 1\nTwo", main=b"One\n1\nx\nTwo", alt=b"p\nq", language="fr"
     )
@@ -80,7 +99,7 @@ def test_title_headings_alt_and_language(parser):
 
 
 def test_control_characters_never_reach_the_text():
-    assert read("a&#1;b\x85c\x7fd\0e").main == b"a b c de"
+    assert read("<p>a&#1;b\x85c\x7fd\0e").main == b"a b c de"
 
 
 def test_any_text_is_collapsed_as_split_and_join_would():
@@ -229,7 +248,8 @@ def test_both_parsers_agree_on_documents_with_omitted_end_tags(html5):
     generator = random.Random(2)
     shapes = [
         "<div>{}</div>{}", "<nav>{}</nav>{}", "<main>{}</main>{}", "<ul><li>{}<li>{}</ul>",
-        "<dl><dt>{}<dd>{}</dl>", "<table><tr><td>{}<tr><th>{}</table>", "<p class=nav>a<div>{}</div>{}",
+        "<dl><dt>{}<dd>{}</dl>", "<table><tr><td>{}<tr><th>{}</table>",
+        "<p class=nav>a<div>{}</div>{}",
         "{}<h2>b <a href=c>d</a></h2>{}", "{}<span>e</span> <img alt=f>{}",
     ]  # fmt: skip
 

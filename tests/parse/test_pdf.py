@@ -38,10 +38,21 @@ def test_threads_may_read_pdfs_at_once():
         assert list(pool.map(read_pdf, [DOCUMENT] * 100)) == [PAGE] * 100
 
 
-def test_an_unreadable_pdf_says_why(monkeypatch):
+def test_an_unreadable_pdf_says_why():
     assert read_pdf(DOCUMENT[:60]) == read_pdf("") == Unusable("damaged PDF")
     key = f"<{'00' * 32}>"
     lock = f"/Encrypt<</Filter/Standard/V 1/R 2/P -1/O{key}/U{key}>>/Root"
     assert read_pdf(DOCUMENT.replace("/Root", lock)) == Unusable("PDF with a password")
-    monkeypatch.setattr(pdf, "MAX_PDF_PAGES", 0)
-    assert read_pdf(DOCUMENT) == Unusable("PDF of more than 0 pages")
+
+
+def test_a_pdf_that_runs_away_costs_only_itself(monkeypatch):
+    form = """{0} 0 obj <</Subtype/Form/BBox[0 0 9 9]/Resources<</XObject<</X {1} 0 R>>>>
+        /Length 11>> stream\n/X Do /X Do\nendstream endobj\n"""
+    doubling = "".join(form.format(number, number + 1) for number in range(10, 40))
+    endless = DOCUMENT.replace("/Font<<", "/XObject<</X 10 0 R>>/Font<<")
+    endless = endless.replace(CONTENT, "/X Do".ljust(len(CONTENT)))
+    with monkeypatch.context() as patch:
+        patch.setattr(pdf, "MAX_PDF_SECONDS", 0.1)
+        outcome = read_pdf(endless.replace("trailer", f"{doubling}trailer"))
+    assert outcome == Unusable("PDF that takes more than 0.1 s to read")
+    assert read_pdf(DOCUMENT) == PAGE

@@ -19,13 +19,15 @@ SEEDS = ["https://a.example/x", "https://b.example/"]
         ("s.csv", "1,a.example/x,3.5\n2,b.example,me@b.example"),
         (
             "s.csv",
-            "sep=;\nMy sites;;\n;;\n#;Name;Website\n1;Node.js;a.example/x\n2;Vue.js;b.example\n3;None;",
+            "sep=;\nMy sites;;\n;;\n#;Name;Website\n"
+            "1;Node.js;a.example/x\n2;Vue.js;b.example\n3;None;",
         ),
         ("s.csv", 'Notes,Feed,URL\n"a,\nb",https://n.example/,https://a.example/x\n,,b.example'),
         ("s.csv", "Nom;Où\nCafé;https://a.example/x\nB;https://b.example"),
         (
             "s.opml",
-            '<opml><outline text="R&D"><outline htmlUrl="https://a.example/x" xmlUrl="https://n.example/"/><outline htmlUrl="" xmlUrl="https://b.example"/>',
+            '<opml><outline text="R&D"><outline htmlUrl="https://a.example/x"'
+            ' xmlUrl="https://n.example/"/><outline htmlUrl="" xmlUrl="https://b.example"/>',
         ),
     ],
 )

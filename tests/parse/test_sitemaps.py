@@ -39,7 +39,8 @@ def test_feeds_give_their_entries():
         <pubDate>Mon, 01 Jan 2024 00:00:00 GMT</pubDate></item><item><guid>http://h/b</guid></item>
         <item><guid isPermaLink="false">http://h/no</guid></item></channel></rss>"""
     atom = b"""<feed xml:base="/blog/"><link href="/no"/><entry><link rel="edit" href="/no"/>
-        <link href="c"/><published>2020-01-01</published><updated>2024-01-01T00:00:00Z</updated></entry>"""
+        <link href="c"/><published>2020-01-01</published>
+        <updated>2024-01-01T00:00:00Z</updated></entry>"""
     assert read_listing(rss, URL).pages == [Listed("http://h/a", NEW_YEAR), Listed("http://h/b")]
     assert read_listing(atom, URL).pages == [Listed("http://h/blog/c", NEW_YEAR)]
 

@@ -8,7 +8,7 @@ from engine._native.lanes cimport lanes_equal
 from engine._native.string_set cimport StringSet, add_member, find_member
 from engine._native.strings cimport Strings, StringsView, string_at
 
-from html.entities import html5
+from html.entities import html5 as _references
 
 cdef enum:
     LONGEST_NAME = 32
@@ -17,14 +17,14 @@ cdef enum:
     LAST_CODE_POINT = 0x10FFFF
 
 cdef StringSet names
-cdef Strings _meanings = Strings.of(html5.values())
+cdef Strings _meanings = Strings.of(_references.values())
 cdef StringsView meanings = _meanings.view
 cdef uint32_t[32] windows_1252  # What a number from 0x80 to 0x9F is taken to mean.
 
 
 cdef int fill_tables() except -1:
     cdef bytes encoded
-    for name in html5:
+    for name in _references:
         encoded = name.encode()
         add_member(&names, Slice(encoded, len(encoded)))
     if names.failed:

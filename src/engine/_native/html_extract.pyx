@@ -43,7 +43,7 @@ cdef const uint64_t* CONTENT_LANGUAGE = keys_of("content-language")
 cdef class Extractor:
     """Reads one document. Without `keeps_text`, only what a crawler needs is complete."""
 
-    def __init__(self, *, bint keeps_text):
+    def __cinit__(self, bint keeps_text):
         cdef Run first = Run(0, UNMARKED)
         self.keeps_text = keeps_text
         self.links = Links()
@@ -153,7 +153,7 @@ cdef class Extractor:
             if has_word(name, REFRESH):
                 self.declare("noscript" if self.context.in_noscript else "refresh", tag, CONTENT)
             elif has_word(name, CONTENT_LANGUAGE):
-                self.declare("language", tag, CONTENT)
+                self.declare("content-language", tag, CONTENT)
             elif has_word(find_attribute(tag, NAME), ROBOT_NAMES):
                 self.declare("robots", tag, CONTENT)
 
@@ -193,8 +193,8 @@ cdef class Extractor:
     def declarations(self):
         """What the page says of itself, as (kind, value) in page order.
 
-        The kinds are base, canonical, feed, language, robots, refresh, and noscript for a
-        refresh that is meant only for browsers without scripts.
+        The kinds are base, canonical, feed, language, content-language, robots, refresh, and
+        noscript for a refresh that is meant only for browsers without scripts.
         """
         raise_if_failed(&self.declared)
         cdef str entries = self.declared.data[:self.declared.size].decode("utf-8")
@@ -233,13 +233,16 @@ cdef class Extractor:
     def resolve_links(self, str base not None, normalise):
         """Once the document is read, resolve its links; false if they are past a limit.
 
-        `normalise` gets each distinct reference that is not a plain path from `base`.
+        `normalise` gets `base` with each distinct reference that is not a plain path.
         """
         if self.scratch.failed or self.outer_contexts.failed:
             raise MemoryError()
         self.end_link()
-        self.links.target_numbers.size = 0
-        return self.links.resolve(base.encode("utf-8"), normalise)
+        return self.links.resolve(base, normalise)
+
+    def unresolved_links(self):
+        """The distinct references for which `normalise` had no URL."""
+        return self.links.unresolved
 
     def followed_links(self):
         """The distinct resolved targets that the links allow a crawler to follow."""

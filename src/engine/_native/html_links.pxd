@@ -23,10 +23,11 @@ cdef class Links:
     cdef StringSet references  # As the page wrote them, less their fragments.
     cdef StringSet targets  # Normal URLs.
     cdef Buffer target_numbers  # One per reference; negative if it leads nowhere.
+    cdef list unresolved  # The references that lead nowhere.
     cdef bint overflowed
 
     cdef Link* add(self, Slice reference, bint follow) noexcept nogil
     cdef Link* last(self) noexcept nogil
-    cdef bint resolve(self, bytes base, object normalise) except -1
+    cdef bint resolve(self, str base, object normalise) except -1
     cdef list followed(self)
     cdef bytes lines(self, const Buffer* text, const Buffer* alt, bint follow)

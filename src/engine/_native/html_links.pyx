@@ -55,21 +55,25 @@ cdef class Links:
     cdef Link* last(self) noexcept nogil:
         return <Link*>(self.links.data + self.links.size) - 1
 
-    cdef bint resolve(self, bytes base, object normalise) except -1:
+    cdef bint resolve(self, str base, object normalise) except -1:
         """Find each reference's target; false if the links are past a limit.
 
         A plain relative path is joined to the normal URL `base` here. Any other reference goes
-        to `normalise`, which returns a URL or None.
+        to `normalise(reference, base)`, which returns a URL or None.
         """
-        cdef size_t folder_size = base.partition(b"?")[0].rfind(b"/") + 1
-        cdef Slice folder = Slice(base, folder_size)
-        cdef size_t root = base.find(b"/", base.find(b"//") + 2) + 1
+        cdef bytes encoded = base.encode("utf-8")
+        cdef size_t folder_size = base.partition("?")[0].rfind("/") + 1
+        cdef Slice folder = Slice(encoded, folder_size)
+        cdef size_t root = base.find("/", base.find("//") + 2) + 1
         cdef uint8_t[LONGEST_PLAIN_URL] joined
         cdef Slice reference
         cdef bytes url
         cdef uint32_t number
         cdef int32_t target
         cdef size_t size
+        self.unresolved = []
+        self.target_numbers.size = 0
+        reserve(&self.target_numbers, self.references.count * sizeof(int32_t))
         if self.references.failed or self.links.failed:
             raise MemoryError()
         for number in range(self.references.count):
@@ -79,20 +83,19 @@ cdef class Links:
             size = join_plain(folder, root, reference, joined)
             if size:
                 target = add_member(&self.targets, Slice(&joined[0], size))
-            elif (normal := normalise(reference.data[:reference.size].decode("utf-8"))) is None:
-                target = NOWHERE
             else:
-                url = (<str>normal).encode("utf-8")
-                target = add_member(&self.targets, Slice(url, len(url)))
+                written = reference.data[:reference.size].decode("utf-8")
+                normal = normalise(written, base)
+                if normal is None:
+                    target = NOWHERE
+                    self.unresolved.append(written)
+                else:
+                    url = (<str>normal).encode("utf-8")
+                    target = add_member(&self.targets, Slice(url, len(url)))
             put32(&self.target_numbers, target)
         if self.targets.failed or self.target_numbers.failed:
             raise MemoryError()
-        size = 0
-        for number in range(count_of(self)):
-            target = target_of(self, link_at(self, number))
-            if target != NOWHERE:
-                size += member(&self.targets, target).size
-        return size <= LINK_BYTES_LIMIT
+        return target_bytes(self) <= LINK_BYTES_LIMIT
 
     cdef list followed(self):
         """The distinct targets of the links that may be followed, in page order."""
@@ -139,6 +142,16 @@ cdef inline const Link* link_at(Links links, size_t number) noexcept nogil:
 
 cdef inline int32_t target_of(Links links, const Link* link) noexcept nogil:
     return (<const int32_t*>links.target_numbers.data)[link.reference]
+
+
+cdef size_t target_bytes(Links links) noexcept nogil:
+    cdef size_t size = 0, number
+    cdef int32_t target
+    for number in range(count_of(links)):
+        target = target_of(links, link_at(links, number))
+        if target != NOWHERE:
+            size += member(&links.targets, target).size
+    return size
 
 
 cdef size_t join_plain(Slice folder, size_t root, Slice path, uint8_t* url) noexcept nogil:

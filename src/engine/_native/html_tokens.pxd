@@ -47,8 +47,11 @@ cdef inline uint8_t lower(uint8_t byte) noexcept nogil:
 
 
 cdef inline uint64_t extend_key(uint64_t key, uint8_t byte) noexcept nogil:
-    """Names are compared by key, which ignores case and is exact up to nine ASCII characters."""
-    return (key << 7 | key >> 57) ^ lower(byte)
+    """Names are compared by key, which ignores case and is exact up to eight bytes.
+
+    The key of such a name is its bytes, as `load64` reads them, moved to the top of the word.
+    """
+    return key >> 8 ^ (key & 0xFF) * 0xD6E8FEB86659FD93ULL ^ <uint64_t>lower(byte) << 56
 
 
 cdef inline uint64_t key_of(const char* name) noexcept nogil:

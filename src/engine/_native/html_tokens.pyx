@@ -7,7 +7,9 @@ No byte is looked at more than a few times, so the time is linear on any input.
 
 from libc.string cimport memchr, memcmp
 
+from engine._native.bits cimport load64
 from engine._native.buffer cimport put, release
+from engine._native.lanes cimport first_lane, lanes_below
 
 ctypedef const uint8_t* Cursor
 
@@ -127,8 +129,10 @@ cdef inline Cursor read_tag(Sink sink, Cursor at, Cursor end, Tag* tag) noexcept
 cdef inline Cursor read_name(
     Cursor start, Cursor end, int enders, Slice* name, uint64_t* name_key
 ) noexcept nogil:
-    cdef uint64_t key = extend_key(0, start[0])
-    cdef Cursor at = start + 1
+    cdef uint64_t word = load64(start) if end - start > 8 else 0
+    cdef size_t size = first_lane(lanes_below(word, c"a"))  # Usually the whole name.
+    cdef uint64_t key = word << (64 - 8 * size) if size else extend_key(0, start[0])
+    cdef Cursor at = start + max(size, <size_t>1)
     while at < end and not classes[at[0]] & enders:
         key = extend_key(key, at[0])
         at += 1

@@ -3,7 +3,6 @@
 Both views are thread-safe, and hold the GIL only to handle headers and unusual links.
 """
 
-from dataclasses import dataclass
 from typing import Literal
 
 from engine._native.html_extract import Extractor
@@ -16,7 +15,7 @@ from engine.parse.html5 import read_tree
 from engine.parse.media import kind_of, split_content_type
 from engine.parse.outcomes import Gone, Outlinks, Page, Redirect, Unusable
 from engine.parse.pdf import read_pdf
-from engine.parse.references import Resolver
+from engine.parse.references import is_other_scheme, resolve
 from engine.store.warc import Capture
 from engine.urls import normalise
 
@@ -32,13 +31,13 @@ _SNIFFED_BYTES = 1024
 def interpret(capture: Capture, parser: Parser = "native") -> Page | Redirect | Gone | Unusable:
     """Everything that the indexer needs from a capture."""
     document = _by_status(capture) or _read(capture, parser, keeps_text=True)
-    if not isinstance(document, _Document):
+    if not isinstance(document, tuple):
         return document
-    extractor, declared = document.extractor, document.declared
+    extractor, declared = document
     return Page(
         *extractor.texts(),
         links=extractor.link_lines(follow="nofollow" not in declared.directives),
-        language=declared.language,
+        language=declared.language or declared.audience,
         canonical=declared.canonical,
         noindex="noindex" in declared.directives,
         nosnippet="nosnippet" in declared.directives,
@@ -49,9 +48,9 @@ def interpret(capture: Capture, parser: Parser = "native") -> Page | Redirect | 
 def outlinks(capture: Capture, parser: Parser = "native") -> Outlinks | Redirect | Gone | Unusable:
     """What the crawler needs from a capture: as `interpret`, without the work on text."""
     document = _by_status(capture) or _read(capture, parser, keeps_text=False)
-    if not isinstance(document, _Document):
+    if not isinstance(document, tuple):
         return document
-    extractor, declared = document.extractor, document.declared
+    extractor, declared = document
     follow = "nofollow" not in declared.directives
     return Outlinks(
         targets=extractor.followed_links() if follow else [],
@@ -59,15 +58,8 @@ def outlinks(capture: Capture, parser: Parser = "native") -> Outlinks | Redirect
         canonical=declared.canonical,
         noindex="noindex" in declared.directives,
         needs_script=extractor.needs_script(),
-        malformed=document.malformed,
+        malformed=sum(not is_other_scheme(link) for link in extractor.unresolved_links()),
     )
-
-
-@dataclass(slots=True)
-class _Document:
-    extractor: Extractor
-    declared: Declarations
-    malformed: int
 
 
 def _by_status(capture: Capture) -> Redirect | Gone | Unusable | None:
@@ -88,7 +80,9 @@ def _by_status(capture: Capture) -> Redirect | Gone | Unusable | None:
     return Unusable(f"HTTP {status}")
 
 
-def _read(capture: Capture, parser: Parser, *, keeps_text: bool) -> _Document | Redirect | Unusable:
+def _read(
+    capture: Capture, parser: Parser, *, keeps_text: bool
+) -> tuple[Extractor, Declarations] | Redirect | Unusable:
     extractor = Extractor(keeps_text=keeps_text)
     try:
         _feed(extractor, capture, parser, keeps_text)
@@ -99,10 +93,9 @@ def _read(capture: Capture, parser: Parser, *, keeps_text: bool) -> _Document | 
         return Redirect(declared.redirect, permanent=True)
     for link in declared.links:
         extractor.add_link(link)
-    resolver = Resolver(declared.base)
-    if not extractor.resolve_links(declared.base, resolver.resolve):
+    if not extractor.resolve_links(declared.base, resolve):
         return Unusable(f"more than {MAX_LINKS:,} links, or {MAX_LINK_BYTES >> 20} MB of them")
-    return _Document(extractor, declared, resolver.malformed)
+    return extractor, declared
 
 
 def _feed(extractor: Extractor, capture: Capture, parser: Parser, keeps_text: bool) -> None:
@@ -117,7 +110,7 @@ def _feed(extractor: Extractor, capture: Capture, parser: Parser, keeps_text: bo
         read_pdf(capture.body, extractor, keeps_text=keeps_text)
         return
     text = to_utf8(capture.body, charset)
-    if text.count(0, 0, _SNIFFED_BYTES) > 1 and not text.lstrip().startswith(b"<"):
+    if 0 in text[:_SNIFFED_BYTES] and not text.lstrip().startswith(b"<"):
         raise InputError("binary data labelled as text")
     if kind == "text":
         read_text(text, extractor)

@@ -1,62 +1,89 @@
-"""The text, title and links of a PDF, through PDFium."""
+"""The title, text and links of a PDF, read in a child process that the file may bring down."""
 
-import ctypes
+import atexit
+import os
+import pickle
+import signal
+import sys
 import threading
-from collections.abc import Iterator
-from contextlib import closing
-from typing import Any
+from contextlib import suppress
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
+from typing import IO, cast
 
 from engine._native.html_extract import Extractor
 from engine._native.html_readers import read_events, read_text
-from engine.errors import InputError
-from engine.urls import MAX_URL_LENGTH
+from engine.errors import EngineError, InputError
 
-MAX_PDF_PAGES = 20_000
-MAX_PDF_TEXT_BYTES = 64 << 20
+MAX_PDF_SECONDS = 60.0  # Of processor time.
 
-_PDFIUM = threading.Lock()  # PDFium allows one call at a time in a process, on any document.
+_Answer = tuple[str, bytes, list[str]] | str
 
 
 def read_pdf(body: bytes, extractor: Extractor, *, keeps_text: bool) -> None:
     """Feed `extractor`. InputError says why the file cannot be read."""
-    with _PDFIUM:
-        import pypdfium2
-
-        try:
-            with closing(pypdfium2.PdfDocument(body)) as document:
-                _read_document(document, extractor, keeps_text)
-        except pypdfium2.PdfiumError as error:
-            locked = "password" in str(error).lower()
-            raise InputError("PDF with a password" if locked else "damaged PDF") from error
-
-
-def _read_document(document: Any, extractor: Extractor, keeps_text: bool) -> None:  # noqa: ANN401
-    if len(document) > MAX_PDF_PAGES:
-        raise InputError(f"PDF of more than {MAX_PDF_PAGES:,} pages")
-    try:
-        title = document.get_metadata_value("Title")
-    except UnicodeError:
-        title = ""
+    answer = _pdfium.ask(body, keeps_text)
+    if isinstance(answer, str):
+        raise InputError(answer)
+    title, text, addresses = answer
     read_events([("start", "title", []), ("text", title, []), ("end", "title", [])], extractor)
-    size = 0
-    for number in range(len(document)):
-        with closing(document[number]) as page:
-            for address in _addresses(document, page):
-                extractor.add_link(address)
-            if keeps_text:
-                # PDFium joins a word that was hyphenated at a line's end with U+FFFE.
-                text = page.get_textpage().get_text_range().replace("\ufffe", "").encode()
-                if (size := size + len(text)) > MAX_PDF_TEXT_BYTES:
-                    raise InputError(f"PDF with more than {MAX_PDF_TEXT_BYTES >> 20} MB of text")
-                read_text(text + b"\n\n", extractor)
+    read_text(text, extractor)
+    for address in addresses:
+        extractor.add_link(address)
 
 
-def _addresses(document: Any, page: Any) -> Iterator[str]:  # noqa: ANN401
-    from pypdfium2 import raw
+class _Pdfium:
+    """One child, started on first use and again after it dies. Threads take turns."""
 
-    position, link = ctypes.c_int(0), raw.FPDF_LINK()
-    address = ctypes.create_string_buffer(MAX_URL_LENGTH + 1)
-    while raw.FPDFLink_Enumerate(page, position, link):
-        action = raw.FPDFLink_GetAction(link)
-        if 0 < raw.FPDFAction_GetURIPath(document, action, address, len(address)) <= len(address):
-            yield address.value.decode(errors="replace")
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        """After a fork, the lock and the child are the parent's."""
+        self._lock = threading.Lock()
+        self._child: Popen[bytes] | None = None
+
+    def ask(self, body: bytes, keeps_text: bool) -> _Answer:
+        with self._lock:
+            try:
+                child = self._running_child()
+                requests = cast(IO[bytes], child.stdin)
+                pickle.dump((body, keeps_text, MAX_PDF_SECONDS), requests)
+                requests.flush()
+                return cast(_Answer, pickle.load(cast(IO[bytes], child.stdout)))
+            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+                if self.stop() == -signal.SIGPROF:
+                    return f"PDF that takes more than {MAX_PDF_SECONDS:g} s to read"
+                return "PDF that crashes its reader or takes too much memory"
+            except BaseException:
+                self.stop()  # Its answer would be taken for the next file's.
+                raise
+
+    def stop(self) -> int | None:
+        """End the child, if there is one, and return its exit status."""
+        child, self._child = self._child, None
+        if child is None:
+            return None
+        with suppress(BrokenPipeError), child:
+            child.kill()
+        return child.wait()
+
+    def _running_child(self) -> Popen[bytes]:
+        if self._child and self._child.poll() is None:
+            return self._child
+        self.stop()
+        command = [sys.executable, "-P", str(Path(__file__).with_name("pdfium_process.py"))]
+        # In its own session, it is not hit by a Ctrl-C that the parent handles.
+        self._child = Popen(
+            command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, start_new_session=True
+        )
+        try:
+            pickle.load(cast(IO[bytes], self._child.stdout))
+        except EOFError:
+            raise EngineError("the PDF reader does not start; reinstall pypdfium2") from None
+        return self._child
+
+
+_pdfium = _Pdfium()
+atexit.register(_pdfium.stop)
+os.register_at_fork(after_in_child=_pdfium.forget)
