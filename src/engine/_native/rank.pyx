@@ -12,6 +12,8 @@ cimport cython
 from libc.math cimport fabs
 from libc.stdint cimport uint32_t, uint64_t
 
+from engine._native.bits cimport prefetch
+
 import numpy as np
 
 ctypedef fused node_number:
@@ -20,6 +22,8 @@ ctypedef fused node_number:
 
 cdef enum:
     GROUP = 4
+    CACHED_NODES = 1 << 17  # More than these do not fit in the processor's near caches,
+    AHEAD = 64  # so the node at a link's other end is fetched this many links early.
 
 cdef struct Inbox:
     uint32_t filled  # Backlinks so far.
@@ -33,8 +37,9 @@ def by_source(const node_number[::1] sources, const node_number[::1] targets, si
     cdef node_number highest = 0
     with nogil:
         for link in range(links):
-            highest = max(highest, sources[link], targets[link])
-            unordered |= sources[link] > sources[min(link + 1, links - 1)]
+            highest = max(highest, max(sources[link], targets[link]))
+        for link in range(1, links):
+            unordered |= sources[link - 1] > sources[link]
     if links and highest >= nodes:
         return None
     if not unordered:
@@ -81,7 +86,7 @@ cdef class LinkMatrix:
         cdef Inbox* inboxes = <Inbox*>&zeros[0]
         with nogil:
             self.count(&sources[0], &targets[0], sources.shape[0], inboxes, damping)
-        self.backlinks = np.full(GROUP * self.starts[self.nodes], self.nodes, np.uint32)
+        self.backlinks = np.full(GROUP * self.starts[self.nodes] + AHEAD, self.nodes, np.uint32)
         with nogil:
             self.place(&sources[0], &targets[0], sources.shape[0], inboxes)
 
@@ -97,6 +102,7 @@ cdef class LinkMatrix:
             earlier = 0
             while link < links and sources[link] == source:
                 target = targets[link]
+                prefetch(&inboxes[targets[min(link + AHEAD, links - 1)]])
                 link += 1
                 if target != source and inboxes[target].latest != source + 1:
                     inboxes[target] = Inbox(inboxes[target].filled + 1, source + 1)
@@ -117,6 +123,11 @@ cdef class LinkMatrix:
         cdef uint32_t source, target
         cdef size_t link
         for link in range(links):
+            if self.nodes > CACHED_NODES and link + AHEAD < links:
+                prefetch(&inboxes[targets[link + AHEAD]])
+                prefetch(&starts[targets[link + AHEAD]])
+                target = targets[link + AHEAD // 2]
+                prefetch(&backlinks[GROUP * starts[target] + inboxes[target].filled])
             source = sources[link]
             target = targets[link]
             if target != source and inboxes[target].latest != source + 1:
@@ -133,6 +144,8 @@ cdef class LinkMatrix:
         cdef const uint32_t* end
         cdef double* passed = &self.passed[0]
         cdef double rank, unmet, total = 0, net = 0, gross = 0
+        cdef bint large = self.nodes > CACHED_NODES
+        cdef int link
         cdef size_t node
         with nogil:
             for node in range(self.nodes):
@@ -141,6 +154,9 @@ cdef class LinkMatrix:
                 rank = teleport[node]
                 end = &self.backlinks[0] + GROUP * self.starts[node + 1]
                 while backlink < end:
+                    if large:
+                        for link in range(AHEAD, AHEAD + GROUP):
+                            prefetch(&passed[backlink[link]])
                     rank += (
                         (passed[backlink[0]] + passed[backlink[1]])
                         + (passed[backlink[2]] + passed[backlink[3]])

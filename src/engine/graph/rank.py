@@ -6,7 +6,6 @@ proportion to `teleport`. The L1 error of the result is at most its residual ove
 """
 
 import math
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -33,13 +32,14 @@ def pagerank(
     spread evenly. The ranks sum to 1, their absolute errors sum to at most `tolerance`, and
     not a bit of them depends on the order of the links.
     """
-    if not (isinstance(nodes, Integral) and 0 <= nodes <= MOST_NODES):
+    if not (isinstance(nodes, int | np.integer) and 0 <= nodes <= MOST_NODES):
         raise InputError(f"nodes must be a whole number from 0 to {MOST_NODES:,}, not {nodes!r}")
-    if not (isinstance(damping, Real) and 0 <= damping <= HIGHEST_DAMPING):
+    if not (isinstance(damping, float | int | np.floating) and 0 <= damping <= HIGHEST_DAMPING):
         raise InputError(f"damping must be from 0 to {HIGHEST_DAMPING}, not {damping!r}")
-    if not (isinstance(tolerance, Real) and LEAST_TOLERANCE <= tolerance <= 1):
+    if not (isinstance(tolerance, float | int | np.floating) and LEAST_TOLERANCE <= tolerance <= 1):
         raise InputError(f"tolerance must be from {LEAST_TOLERANCE} to 1, not {tolerance!r}")
-    matrix = _link_matrix(sources, targets, int(nodes), damping)
+    nodes, damping, tolerance = int(nodes), float(damping), float(tolerance)
+    matrix = _link_matrix(sources, targets, nodes, damping)
     return _solve(matrix, np.ones(nodes), damping, tolerance) if nodes else np.zeros(0)
 
 
@@ -94,7 +94,8 @@ def _solve(
             guess, ranks = ranks, guess
             if matrix.sweep(teleport, guess, ranks) <= goal:
                 break
-    return ranks / ranks.sum()
+    ranks /= ranks.sum()
+    return ranks.copy()  # Not a view, which would keep all the sweeps alive.
 
 
 def _cancelling_weights(products: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -103,4 +104,4 @@ def _cancelling_weights(products: NDArray[np.float64]) -> NDArray[np.float64]:
     scale = np.divide(1, lengths, out=np.zeros(HISTORY), where=lengths > 0)
     cosines = products * np.outer(scale, scale) + 1e-10 * np.eye(HISTORY)  # Never singular.
     weights: NDArray[np.float64] = scale * np.linalg.solve(cosines, scale)
-    return weights / weights.sum()
+    return weights / float(weights.sum())

@@ -9,7 +9,6 @@ import threading
 from collections.abc import Iterator
 from functools import cache
 from math import comb
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,7 +34,7 @@ class HammingIndex:
     """
 
     def __init__(self, fingerprints: ArrayLike = (), radius: int = 3) -> None:
-        if not (isinstance(radius, Integral) and 0 <= radius <= 64):
+        if not (isinstance(radius, int | np.integer) and 0 <= radius <= 64):
             raise InputError(f"radius must be a whole number of bits from 0 to 64, not {radius!r}")
         self._radius = int(radius)
         self._count = 0
@@ -132,7 +131,7 @@ def _as_keys(values: ArrayLike, name: str) -> Keys:
     # Left to choose, numpy would round a list of large and small integers to floats.
     keys = np.array(values, object) if isinstance(values, list | tuple) else np.asarray(values)
     if keys.dtype == object and all(
-        isinstance(key, Integral) and -(2**63) <= int(key) < 2**64 for key in keys.flat
+        isinstance(key, int | np.integer) and -(2**63) <= int(key) < 2**64 for key in keys.flat
     ):
         keys = np.array([int(key) % 2**64 for key in keys.flat], np.uint64).reshape(keys.shape)
     if keys.ndim > 1 or (keys.size and keys.dtype.kind not in "iu"):
