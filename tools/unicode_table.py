@@ -25,7 +25,15 @@ SPELLED_OUT = str.maketrans(
 
 
 def in_words(character: str) -> bool:
-    return unicodedata.category(character)[0] in "LMN"
+    return unicodedata.category(character)[0] in "LMN" and character != "ʼ"
+
+
+def kind_of(character: str) -> int:
+    category = unicodedata.category(character)
+    if category[0] == "M":
+        return MARK
+    unspaced = unicodedata.name(character, "").startswith(UNSPACED_SCRIPTS)
+    return SOLITARY if unspaced and category != "Nd" else LETTER
 
 
 def plain(character: str) -> tuple[int, str]:
@@ -33,10 +41,9 @@ def plain(character: str) -> tuple[int, str]:
 
 
 def standard(character: str) -> tuple[int, str]:
-    category = unicodedata.category(character)
-    if category == "Cf":
+    if unicodedata.category(character) == "Cf":
         return IGNORED, character
-    if not in_words(character) or character == "ʼ":
+    if not in_words(character):
         return SEPARATOR, character
     if ord(character) in HANGUL_SYLLABLES or character.lower() in OWN_LETTERS:
         return LETTER, character.lower()
@@ -45,10 +52,9 @@ def standard(character: str) -> tuple[int, str]:
     folded = "".join(kept).translate(SPELLED_OUT)
     if not folded:
         return IGNORED, character
-    if unicodedata.category(folded[0])[0] == "M":
-        return MARK, folded
-    unspaced = unicodedata.name(folded[0], "").startswith(UNSPACED_SCRIPTS)
-    return SOLITARY if unspaced and category != "Nd" else LETTER, folded
+    if SOLITARY in map(kind_of, folded[1:]):  # A folded word must never split again.
+        folded = character
+    return kind_of(folded[0]), folded
 
 
 def array(kind: str, name: str, values: list[int]) -> str:

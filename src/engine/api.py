@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from engine.index.job import IndexProgress
     from engine.index.status import Status
     from engine.index.update import IndexSummary
+    from engine.inspection import Inspection
     from engine.store.pagelog import LogWriter
 
     Progress: TypeAlias = CrawlSummary | ImportTally | IndexProgress | IndexSummary
@@ -182,6 +183,12 @@ class Engine:
         if format not in EXPORTERS:
             raise InputError(f"`format` must be one of {', '.join(EXPORTERS)}")
         return EXPORTERS[format](self.data)
+
+    def inspect(self, url: str) -> Inspection:
+        """Why a page, given by its URL or id, is or is not searchable."""
+        from engine.inspection import inspect
+
+        return inspect(self.data, url, self.settings)
 
     def status(self) -> Status:
         """Counts and sizes."""

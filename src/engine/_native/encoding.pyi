@@ -1,14 +1,12 @@
 from collections.abc import Sequence
 
-from typing_extensions import Buffer
-
 from engine._native.strings import Strings
 
 def encode_lists(
     runs: list[tuple[Strings, memoryview, memoryview, memoryview, int]],
     merged: tuple[memoryview, memoryview, memoryview],
     documents: int,
-    lengths: list[tuple[Buffer, int]],
+    lengths: list[tuple[memoryview, int]],
     averages: Sequence[float],
     shift: int,
 ) -> tuple[bytes, bytes, bytes, bytes]: ...

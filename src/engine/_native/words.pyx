@@ -38,7 +38,7 @@ cdef inline Character read_character(const Words* words) noexcept nogil:
     cdef int following
     cdef Character stray = Character(SEPARATOR, 1, Slice(at, 0))
     if code >= 0x80:
-        if size == 1 or code >= 0xF8 or words.end - at < size:
+        if code < 0xC2 or code > 0xF4 or words.end - at < size:
             return stray
         code &= 0x7F >> size
         for following in range(1, size):

@@ -15,6 +15,7 @@ _VERBS = {
     "import": "writing",
     "search": "searching",
     "serve": "writing",
+    "inspect": "looking",
     "export": "looking",
     "index": "writing",
     "status": "looking",

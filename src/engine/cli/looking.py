@@ -14,6 +14,19 @@ from engine.cli.output import counted, print_causes, print_json, printable, size
 from engine.config import declarations
 
 
+@click.command("inspect")
+@click.argument("url")
+@common_options
+def inspect_command(url: str, data: Path, as_json: bool) -> None:
+    """Say why a page is or is not searchable."""
+    found = existing(data).inspect(url)
+    if as_json:
+        print_json(asdict(found))
+        return
+    verdict = f"{found.url} is {'' if found.searchable else 'not '}searchable."
+    click.echo("\n".join(map(printable, (verdict, *found.lines))))
+
+
 @click.command("export")
 @click.option("--format", "form", type=click.Choice(["jsonl", "warc", "edges"]), default="jsonl")
 @click.option("--output", type=click.File("wb"), default="-", help="A name in .gz is compressed.")
@@ -53,7 +66,7 @@ def status_command(data: Path, as_json: bool) -> None:
     }
     for name, value in rows.items():
         click.echo(f"{name + ':':<12}{value}")
-    print_causes("Known URLs", status.crawl)
+    print_causes("URLs", {fate: n for fate, n in status.crawl.items() if n and fate != "known"})
 
 
 @click.command("check")

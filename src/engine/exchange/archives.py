@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
-from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
+from fastwarc.warc import ArchiveIterator, WarcRecord
 
 from engine.errors import InputError
 from engine.exchange.records import gather, to_line
@@ -14,59 +14,68 @@ from engine.parse.page import MAX_BODY_BYTES
 from engine.store.warc import FILE_SCHEME, Capture, Entry
 from engine.urls import normalise
 
-_KINDS = WarcRecordType.response | WarcRecordType.resource | WarcRecordType.conversion
+_KINDS = ("response", "resource", "conversion")
 _OWN_RECORDS = "urn:engine:records"
+_TOO_LARGE = f"larger than {MAX_BODY_BYTES >> 20} MB"
 
 
 def read_archive(path: Path, newest: dict[str, float], tally: ImportTally) -> Iterator[Entry]:
     """Its pages and redirects. `newest` holds each URL's latest capture so far, which wins."""
+    for record, target in _whole_records(path, tally):
+        try:
+            if target == _OWN_RECORDS:
+                lines = record.reader.read().splitlines()
+                yield from gather(to_line(msgspec.json.decode(line)) for line in lines)
+            elif isinstance(capture := _capture(record, target), str):
+                tally.skipped[capture] += 1
+            elif capture.fetched_at < newest.get(capture.url, capture.fetched_at):
+                tally.skipped["an older capture"] += 1
+            else:
+                newest[capture.url] = capture.fetched_at
+                yield capture
+        except (OSError, ValueError, msgspec.DecodeError) as error:
+            tally.problem(f"{path}, the record for {target}: {error}")
+
+
+def _whole_records(path: Path, tally: ImportTally) -> Iterator[tuple[WarcRecord, str]]:
+    """Each record that can hold a page, with its target. FastWARC takes a cut file for whole."""
     with path.open("rb") as file:
         try:
-            for record in ArchiveIterator(file, _KINDS, parse_http=False, quirks_mode=True):
-                target = (record.headers.get("WARC-Target-URI") or "").strip("<>")
-                try:
-                    if target == _OWN_RECORDS:
-                        lines = record.reader.read().splitlines()
-                        yield from gather(to_line(msgspec.json.decode(line)) for line in lines)
-                        continue
-                    capture = _capture(record, target)
-                except InputError as error:
-                    tally.skipped[str(error)] += 1
+            for record in ArchiveIterator(file, parse_http=False):
+                if record.record_date is None:
+                    raise OSError("a record has no date")
+                if record.headers.get("WARC-Type") not in _KINDS:
                     continue
-                except (OSError, ValueError) as error:
-                    tally.problem(f"{path}, the record for {target}: {error}")
+                if record.content_length > MAX_BODY_BYTES:
+                    tally.skipped[_TOO_LARGE] += 1
                     continue
-                if capture.fetched_at < newest.get(capture.url, capture.fetched_at):
-                    tally.skipped["an older capture"] += 1
-                else:
-                    newest[capture.url] = capture.fetched_at
-                    yield capture
-        except (OSError, ValueError) as error:
-            tally.problem(f"{path} is not a whole WARC file: {error}")
+                size, block = record.content_length, record.reader.read()
+                if len(block) < size:
+                    raise OSError("it ends in the middle of a record")
+                record.set_bytes_content(block)
+                yield record, (record.headers.get("WARC-Target-URI") or "").strip("<>")
+        except OSError as error:
+            raise InputError(f"{path} was read only up to a fault: {error}") from None
 
 
-def _capture(record: WarcRecord, target: str) -> Capture:
-    """InputError gives the reason to skip it."""
+def _capture(record: WarcRecord, target: str) -> Capture | str:
+    """The capture, or the reason to skip it."""
     url = normalise(target, FILE_SCHEME if record.headers.get("Engine-Imported") else None)
     if url is None:
-        raise InputError("not a web address")
-    status = 200
-    headers: tuple[tuple[str, str], ...] = (
-        ("Content-Type", record.headers.get("Content-Type") or ""),
-    )
+        return "not a web address"
+    status, content_type = 200, record.headers.get("Content-Type") or ""
+    headers: tuple[tuple[str, str], ...] = (("Content-Type", content_type),)
     if record.is_http:
         record.parse_http(auto_decode="all", quirks_mode=True, strict_mode=False)
         status, headers = record.http_headers.status_code or 0, record.http_headers.to_tuples()
-    content_type = next((value for name, value in headers if name.lower() == "content-type"), "")
+        content_type = record.http_headers.get("Content-Type") or ""
     if status not in (200, 203) and not 300 <= status < 400:
-        raise InputError(f"HTTP {status}")
+        return f"HTTP {status}"
     if status < 300 and not kind_of(content_type, url):
-        raise InputError("not a page")
+        return "not a page"
     body = record.reader.read(MAX_BODY_BYTES + 1)
     if len(body) > MAX_BODY_BYTES:
-        raise InputError(f"larger than {MAX_BODY_BYTES >> 20} MB")
-    if record.record_date is None:
-        raise ValueError("it has no valid WARC-Date")
+        return _TOO_LARGE
     return Capture(
         url,
         record.record_date.timestamp(),

@@ -90,7 +90,7 @@ def append_all(
 
 def _format_of(path: Path) -> str | None:
     name = path.name.lower()
-    if name.removesuffix(".gz").removesuffix(".zst").endswith((".warc", ".wet")):
+    if name.removesuffix(".gz").removesuffix(".zst").endswith((".warc", ".wet", ".wat")):
         return "warc"
     if name.removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json")):
         return "jsonl"

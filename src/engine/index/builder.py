@@ -111,7 +111,7 @@ def _encode(
 ) -> None:
     rows, views = zip(*(run.terms_between(*keys) for run in runs), strict=True)
     merged = merge_rows([run.keys for run in runs], list(rows))
-    packed = [(column.view(np.uint8), column.itemsize) for column in lengths]
+    packed = [(column.data.cast("B"), column.itemsize) for column in lengths]
     encoded = encode_lists(list(views), merged, entry.documents, packed, entry.averages, shift)
     for name, section in zip(("lists", "entries", "heads", "starts"), encoded, strict=True):
         out.add(name, section)

@@ -1,0 +1,116 @@
+import json
+import socket
+import sys
+
+import psutil
+import pytest
+from corpora import page, write_site
+from running import eventually, get, hosted, run, run_json, serve
+
+from engine import Engine
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")
+    engine = Engine(folder / "engine-data", granularity="document")
+    engine.add({"id": number, "text": "plum pear tree"} for number in range(2000))
+    engine.add([{"id": "last", "text": "pear plum"}])
+    engine.index()
+    with serve("--workers", 2, cwd=folder) as process:
+        process.folder = folder
+        yield process
+
+
+def api(server, parameters):
+    status, _, body = get(f"{server.url}api/search?{parameters}")
+    return status, json.loads(body)
+
+
+def test_the_api_answers_as_the_command_does(server):
+    printed = run_json("search", "plum", "--limit", 3, "--offset", 2, cwd=server.folder)
+    assert api(server, "q=plum&limit=3&offset=2") == (200, printed)
+    assert api(server, "q=plum&limit=&offset=")[1]["total"] == 2001
+    assert get(f"{server.url}healthz")[0] == 200
+
+
+def test_a_query_too_heavy_for_the_event_loop_is_still_answered_in_full(server):
+    _, answer = api(server, "q=%22pear+plum%22")
+    assert ([hit["id"] for hit in answer["hits"]], answer["partial"]) == (["last"], False)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "named"),
+    [("", "`q`"), ("q=a&limit=ten", "limit"), ("q=a&limit=1001", "limit"), ("q=a&offset=-1", "offset"), ("q=a&match=x", "match")],
+)  # fmt: skip
+def test_a_bad_parameter_gets_a_400_that_names_it(server, parameters, named):
+    status, answer = api(server, parameters)
+    assert status == 400
+    assert named in answer["error"]
+
+
+def test_bytes_that_are_not_text_are_only_a_query(server):
+    assert api(server, "q=%FF%00+plum")[1]["total"] == 2001
+    assert get(f"{server.url}?q=%FF%00+plum")[0] == 200
+
+
+def test_a_server_on_loopback_answers_only_to_loopback_names(server):
+    for host, status in (
+        ("localhost:1", 200),
+        ("[::1]", 200),
+        ("evil.test", 403),
+        ("localhost.evil.test", 403),
+    ):
+        assert get(f"{server.url}api/search?q=plum", Host=host)[0] == status
+
+
+def test_a_server_process_that_dies_is_replaced(server):
+    before = psutil.Process(server.pid).children()
+    assert len(before) == 2
+    for child in before:
+        child.kill()
+    assert api(server, "q=plum")[0] == 200
+
+
+def test_server_processes_do_not_outlive_a_killed_parent(tmp_path):
+    with serve(cwd=tmp_path) as process:
+        children = psutil.Process(process.pid).children()
+        process.kill()
+        eventually(lambda: all(not c.is_running() or c.status() == "zombie" for c in children))
+    assert children
+
+
+def test_new_documents_are_served_without_a_restart(tmp_path):
+    with serve(cwd=tmp_path) as process:
+        assert b"Nothing is indexed yet" in get(process.url)[2]
+        run_json("import", write_site(tmp_path / "site", {"a.html": "plum"}), cwd=tmp_path)
+        eventually(lambda: api(process, "q=plum")[1]["total"] == 1)
+
+
+def test_a_site_is_searchable_while_it_is_still_being_crawled(tmp_path):
+    links = [(f"{number}.html", "more") for number in range(200)]
+    site = {"index.html": page("Home", "plum", *links)} | {
+        to: page(to, f"plum {to}") for to, _ in links
+    }
+    with hosted(write_site(tmp_path / "site", site)) as url:
+        with serve(url, "--delay", 0.2, cwd=tmp_path) as process:
+            first = eventually(lambda: api(process, "q=plum")[1]["total"])
+            eventually(lambda: api(process, "q=plum")[1]["total"] > first)
+            assert run_json("status", cwd=tmp_path)["crawl"]["queued"] > 0
+    assert run_json("check", cwd=tmp_path)["ok"]
+
+
+def test_a_port_in_use_gets_one_line(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = run("serve", "--port", taken.getsockname()[1], cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "--port" in done.stderr
+
+
+def test_the_manual_is_crawled_and_searchable(tmp_path, pytestconfig):
+    pages = 1 + len(list((pytestconfig.rootpath / "docs").glob("*.md")))
+    script = [sys.executable, pytestconfig.rootpath / "tools/manual.py"]
+    with serve(cwd=tmp_path, command=script) as process:
+        summary = json.loads(process.stdout.readline())
+        assert (summary["index"]["documents"], summary["errors"]) == (pages, {})
+        eventually(lambda: api(process, "q=title:architecture")[1]["total"] == 1)
