@@ -19,7 +19,7 @@ Built = TypeVar("Built")
 
 PARTS = ("query", "pairs", "skew")
 PROBES = 50_000
-SKEWS = ("even", "clustered", "biased bits", "one half constant")
+SKEWS = ("even", "clustered", "biased bits", "one half constant", "either half constant")
 
 
 @click.command(help=__doc__)
@@ -50,6 +50,8 @@ def _keys(skew: str, count: int) -> Keys:
         keys &= draw()
     elif skew == "one half constant":
         keys >>= np.uint64(32)
+    elif skew == "either half constant":
+        keys = keys >> np.uint64(32) << (draw() & np.uint64(32))
     keys = np.sort(np.append(keys[count // 100 :], _near(keys[count // 100 :], count // 100)))
     return chance.permutation(keys[np.append(True, keys[1:] != keys[:-1])])
 

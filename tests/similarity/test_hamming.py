@@ -48,6 +48,17 @@ def test_a_large_index_is_exact_too(radius):
     assert np.array_equal(pairs[pairs[:, 0] < 50], np.argwhere(np.triu(near, 1)))
 
 
+@pytest.mark.parametrize("radius", [0, 3, 7])
+def test_crowded_buckets_are_searched_exactly(radius):
+    spread = clustered_keys(4, 1500)
+    keys = np.concatenate([spread, spread[0] ^ clustered_keys(5, 1500, 0x0101_0101_0101_0101)])
+    keys = np.append(keys, [spread[1]] * 300)
+    near = distances(keys, keys) <= radius
+    index = HammingIndex(keys, radius)
+    assert np.array_equal(index.pairs(), np.argwhere(np.triu(near, 1)))
+    assert np.array_equal(index.query(keys), np.nonzero(near))
+
+
 def test_rows_continue_across_additions():
     keys = clustered_keys(2, 900)
     index = HammingIndex()

@@ -1,10 +1,10 @@
 # engine: avx2
 """One table of a search by Hamming distance. `engine.similarity.hamming` plans the tables.
 
-A table holds every key, rotated so that the table's block of bits leads, in buckets by that block:
+A table holds every key, in buckets by the value of its block: some of the 64 bits, picked out.
 
-    key    | block: the bucket | the other bits |
-    keys   | bucket 0 | bucket 1 | ...              starts[bucket] to starts[bucket + 1]
+    key    . . a . . . b . . c . .      is in bucket abc
+    keys   | bucket 0 | bucket 1 | ...  starts[bucket] to starts[bucket + 1]
 
 A crowded bucket is sorted, and searched as a binary trie, so skewed keys are not all compared.
 """
@@ -34,10 +34,6 @@ cdef struct Search:
     size_t width  # Of a row of those two.
 
 
-cdef inline uint64_t rotate(uint64_t key, int left) noexcept nogil:
-    return key << left | key >> (-left & 63)
-
-
 cdef inline void rank_pair(
     Search* search, uint32_t earlier, uint32_t later, int distance
 ) noexcept nogil:
@@ -57,29 +53,34 @@ cdef inline void rank_pair(
 
 @cython.final
 cdef class Table:
-    """Finds the near keys that differ by at most `allowances[number]` bits in block `number`,
-    and that no earlier table finds. Blocks are `bits` wide and spread evenly over the key.
+    """Finds the near keys that differ by at most `allowances[number]` bits in `blocks[number]`,
+    and that no earlier table finds. A block is a list of bit positions.
     """
 
     cdef uint64_t[::1] keys
     cdef uint32_t[::1] rows
     cdef uint32_t[::1] starts
     cdef const uint32_t[::1] flips  # What a near key's bucket may differ by.
-    cdef int radius, bits, rotation, number
-    cdef uint64_t[MOST_TABLES] blocks  # Masks of the earlier tables' blocks, in a rotated key.
-    cdef int[MOST_TABLES] allowances
+    cdef uint32_t[8][256] picks  # What each byte of a key adds to its bucket.
+    cdef uint64_t[MOST_TABLES] earlier_masks
+    cdef int[MOST_TABLES] allowed  # The earlier tables' allowances.
+    cdef int radius, number
+    cdef uint32_t buckets
 
-    def __init__(self, const uint64_t[::1] keys, int radius, int bits, allowances, int number):
-        cdef int earlier, stride = 64 // len(allowances)
-        if len(allowances) > MOST_TABLES or not 0 <= bits <= min(stride, 31):
-            raise ValueError("the blocks do not fit in a key")
+    def __init__(self, const uint64_t[::1] keys, int radius, blocks, allowances, int number):
+        cdef int earlier, bit, position, byte, bits = len(blocks[number])
+        if not 0 <= number < MOST_TABLES or bits > 31:
+            raise ValueError("there are too many tables, or too many buckets")
         self.radius = radius
-        self.bits = bits
         self.number = number
-        self.rotation = number * stride
+        self.buckets = 1U << bits
         for earlier in range(number):
-            self.blocks[earlier] = rotate(low_bits(bits), ((number - earlier) * stride - bits) & 63)
-            self.allowances[earlier] = allowances[earlier]
+            for position in blocks[earlier]:
+                self.earlier_masks[earlier] |= 1ULL << position
+            self.allowed[earlier] = allowances[earlier]
+        for bit, position in enumerate(blocks[number]):
+            for byte in range(256):
+                self.picks[position >> 3 & 7][byte] |= (byte >> (position & 7) & 1) << bit
 
         flips = np.zeros(1, np.uint32)
         for bit in range(bits if allowances[number] else 0):
@@ -88,16 +89,15 @@ cdef class Table:
 
         self.keys = np.empty(keys.shape[0], np.uint64)
         self.rows = np.empty(keys.shape[0], np.uint32)
-        self.starts = np.zeros((1 << bits) + 2, np.uint32)
-        with nogil:
-            self.fill(&keys[0], keys.shape[0])
+        self.starts = np.zeros(self.buckets + 2, np.uint32)
+        self.fill(keys, self.buckets_of(keys))
         self.sort_crowded()
 
     def __len__(self):
         return self.keys.shape[0]
 
-    def rotated_keys(self):
-        """The keys in order of row. Table 0 does not rotate them."""
+    def keys_by_row(self):
+        """The keys, in the order they were given."""
         keys = np.empty(self.keys.shape[0], np.uint64)
         keys[np.asarray(self.rows)] = self.keys
         return keys
@@ -107,19 +107,19 @@ cdef class Table:
         cdef Search search = Search(0, 0, <size_t>-1, False, Buffer(NULL, 0, 0, 0), NULL, NULL, 0)
         cdef size_t probe, flip, flips = self.flips.shape[0], count = probes.shape[0]
         cdef size_t ahead = 1 + LOOKAHEAD // flips
-        cdef uint32_t home, soon, later, bucket
+        cdef const uint32_t[::1] homes = self.buckets_of(probes)
+        cdef uint32_t soon, later, bucket
         with nogil:
             for probe in range(count):
-                search.key = rotate(probes[probe], self.rotation)
+                search.key = probes[probe]
                 search.row = probe
-                home = self.bucket_of(probes[probe])
-                soon = self.bucket_of(probes[min(probe + ahead, count - 1)])
-                later = self.bucket_of(probes[min(probe + 2 * ahead, count - 1)])
+                soon = homes[min(probe + ahead, count - 1)]
+                later = homes[min(probe + 2 * ahead, count - 1)]
                 for flip in range(flips):
                     prefetch(&self.starts[later ^ self.flips[flip]])
                     prefetch(&self.keys[self.starts[soon ^ self.flips[flip]]])
                     prefetch(&self.keys[self.starts[soon ^ self.flips[flip]]] + KEYS_PER_LINE)
-                    bucket = home ^ self.flips[flip]
+                    bucket = homes[probe] ^ self.flips[flip]
                     self.visit(&search, self.starts[bucket], self.starts[bucket + 1])
         return found_pairs(&search)
 
@@ -141,38 +141,48 @@ cdef class Table:
         with nogil:
             self.join(&search, patience)
 
-    cdef inline uint32_t bucket_of(self, uint64_t key) noexcept nogil:
-        return rotate(key, self.rotation) >> 1 >> (63 - self.bits)
+    cdef uint32_t[::1] buckets_of(self, const uint64_t[::1] keys):
+        cdef uint32_t[::1] buckets = np.empty(keys.shape[0], np.uint32)
+        cdef uint32_t bucket
+        cdef Py_ssize_t row
+        cdef int byte
+        with nogil:
+            for row in range(keys.shape[0]):
+                bucket = 0
+                for byte in range(8):
+                    bucket |= self.picks[byte][<uint8_t>(keys[row] >> 8 * byte)]
+                buckets[row] = bucket
+        return buckets
 
-    cdef void fill(self, const uint64_t* keys, size_t count) noexcept nogil:
+    cdef fill(self, const uint64_t[::1] keys, const uint32_t[::1] buckets):
         """A counting sort. Each start is one bucket ahead until its keys have been placed."""
         cdef uint32_t* starts = &self.starts[0]
         cdef uint32_t bucket, place
-        cdef size_t row
-        for row in range(count):
-            starts[self.bucket_of(keys[row]) + 2] += 1
-        for bucket in range(1U << self.bits):
-            starts[bucket + 2] += starts[bucket + 1]
-        for row in range(count):
-            bucket = self.bucket_of(keys[row])
-            place = starts[bucket + 1]
-            starts[bucket + 1] = place + 1
-            self.keys[place] = rotate(keys[row], self.rotation)
-            self.rows[place] = row
+        cdef Py_ssize_t row
+        with nogil:
+            for row in range(keys.shape[0]):
+                starts[buckets[row] + 2] += 1
+            for bucket in range(self.buckets):
+                starts[bucket + 2] += starts[bucket + 1]
+            for row in range(keys.shape[0]):
+                place = starts[buckets[row] + 1]
+                starts[buckets[row] + 1] = place + 1
+                self.keys[place] = keys[row]
+                self.rows[place] = row
 
     cdef sort_crowded(self):
-        sizes = np.diff(self.starts)
-        if sizes.max() > CROWDED:
-            keys, rows = np.asarray(self.keys), np.asarray(self.rows)
-            places = np.flatnonzero(np.repeat(sizes > CROWDED, sizes))
-            order = places[np.argsort(keys[places], kind="stable")]
-            keys[places], rows[places] = keys[order], rows[order]
+        cdef size_t bucket
+        keys, rows = np.asarray(self.keys), np.asarray(self.rows)
+        for bucket in np.flatnonzero(np.diff(self.starts) > CROWDED):
+            span = slice(self.starts[bucket], self.starts[bucket + 1])
+            order = np.argsort(keys[span], kind="stable")
+            keys[span], rows[span] = keys[span][order], rows[span][order]
 
     cdef void join(self, Search* search, size_t patience) noexcept nogil:
         """Search from each key among those before it in the table."""
         cdef uint32_t home, bucket, place
         cdef size_t flip
-        for home in range(1U << self.bits):
+        for home in range(self.buckets):
             for place in range(self.starts[home], self.starts[home + 1]):
                 search.key = self.keys[place]
                 search.row = self.rows[place]
@@ -225,7 +235,7 @@ cdef class Table:
             return False
         search.patience -= 1
         for earlier in range(self.number):
-            if popcount(difference & self.blocks[earlier]) <= self.allowances[earlier]:
+            if popcount(difference & self.earlier_masks[earlier]) <= self.allowed[earlier]:
                 return True
         if search.among_keys and first > second:
             first, second = second, first

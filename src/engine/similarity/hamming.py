@@ -2,13 +2,13 @@
 
 Take disjoint blocks of bits, and give each an allowance, so that the allowances and the number
 of blocks add up to more than the radius. Two keys within the radius then differ by no more than
-the allowance in at least one block. A table per block finds those.
+the allowance in at least one block. A table per block finds those. Bits that hardly vary would
+crowd the buckets, so the blocks share out the bits that tell keys apart best.
 """
 
 import threading
 from collections.abc import Iterator
-from functools import cache
-from math import comb
+from math import comb, prod
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,7 @@ Keys = NDArray[np.uint64]
 MOST_KEYS = 2**32 - 1
 KEPT_TABLES = 3  # For queries. Each takes 12 bytes a key.
 PASSING_TABLES = 16  # For pairs, where only one is in memory at a time.
+SAMPLE = 2048
 # Costs, in comparisons of two keys.
 BUCKET_COST = 30
 TABLE_COST = 40
@@ -74,7 +75,7 @@ class HammingIndex:
     def pairs(self) -> NDArray[np.int64]:
         """Every two near rows, the lower first, as a sorted array of shape (pairs, 2)."""
         with self._lock:
-            parts = [level[0].rotated_keys() for level in self._levels] + self._waiting
+            parts = [level[0].keys_by_row() for level in self._levels] + self._waiting
         keys = np.concatenate([np.zeros(0, np.uint64), *parts])
         found = [table.pairs() for table in _tables(keys, self._radius, PASSING_TABLES)]
         return np.column_stack(_unpack(found))
@@ -84,7 +85,7 @@ class HammingIndex:
             if self._waiting:
                 levels, keys = self._levels.copy(), np.concatenate(self._waiting)
                 while levels and len(levels[-1][0]) <= 2 * len(keys):
-                    keys = np.concatenate([levels.pop()[0].rotated_keys(), keys])
+                    keys = np.concatenate([levels.pop()[0].keys_by_row(), keys])
                 self._levels = [*levels, list(_tables(keys, self._radius, KEPT_TABLES))]
                 self._waiting = []
             return self._levels
@@ -104,24 +105,34 @@ def nearest_earlier(keys: Keys, radius: int, most: int, patience: int) -> NDArra
 
 
 def _tables(keys: Keys, radius: int, most: int) -> Iterator[Table]:
-    bits, allowances = _plan(len(keys).bit_length(), radius, most)
-    return (Table(keys, radius, bits, allowances, number) for number in range(len(allowances)))
+    blocks, allowances = _plan(keys, radius, most)
+    return (Table(keys, radius, blocks, allowances, number) for number in range(len(blocks)))
 
 
-@cache
-def _plan(count_bits: int, radius: int, most_tables: int) -> tuple[int, list[int]]:
-    """The width of the blocks, and their allowances, that make evenly spread keys cheapest."""
+def _plan(keys: Keys, radius: int, most_tables: int) -> tuple[list[list[int]], list[int]]:
+    """The blocks and allowances with the least expected cost."""
+    sample = keys[:: len(keys) // SAMPLE + 1, np.newaxis]
+    ones = (sample >> np.arange(64, dtype=np.uint64) & 1).sum(axis=0) / max(len(sample), 1)
+    # The chance that two keys agree in each bit, rounded so that like bits stay in order.
+    agreement = np.round(ones**2 + (1 - ones) ** 2, 2).tolist()
+    ranked = sorted(range(64), key=agreement.__getitem__)
+    widest = max(len(keys).bit_length() - 3, 0)  # So that buckets take less memory than keys.
 
-    def cost(plan: tuple[int, list[int]]) -> float:
-        bits, allowances = plan
-        buckets = sum(comb(bits, flips) for most in allowances for flips in range(most + 1))
-        keys_per_bucket = 2.0 ** (count_bits - 1 - bits)
-        return TABLE_COST * len(allowances) + buckets * (BUCKET_COST + keys_per_bucket)
+    def cost(plan: tuple[list[list[int]], list[int]]) -> float:
+        return sum(
+            TABLE_COST
+            + sum(comb(len(block), flips) for flips in range(min(allowance, len(block)) + 1))
+            * (BUCKET_COST + len(keys) * prod(agreement[bit] for bit in block))
+            for block, allowance in zip(*plan, strict=True)
+        )
 
     plans = (
-        (bits, [(radius - number) // tables for number in range(tables)])
+        (
+            [ranked[number::tables][:bits] for number in range(tables)],
+            [(radius - number) // tables for number in range(tables)],
+        )
         for tables in range(1, min(most_tables, radius + 1) + 1)
-        for bits in range(min(64 // tables, max(count_bits - 3, 0)) + 1)
+        for bits in range(min(64 // tables, widest) + 1)
     )
     return min(plans, key=cost)
 
