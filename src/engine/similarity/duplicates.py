@@ -16,9 +16,9 @@ from engine.similarity.hamming import nearest_earlier
 
 Rows = NDArray[np.uint32]
 
-RADIUS = 7  # Bits. At a similarity of 0.9, fingerprints differ in 6.6 on average.
+RADIUS = 8  # Bits. At a similarity of 0.9, fingerprints differ in 6.6 on average.
 CANDIDATES = 16  # The most leaders that a page is compared with.
-PATIENCE = 256
+PATIENCE = 256  # Near fingerprints that each table looks at for a page.
 BATCH_ROWS = 128  # The most texts that are read at once.
 KEPT_BYTES = 64 << 20  # Past this, leaders' shingles are dropped, and read again if needed.
 
