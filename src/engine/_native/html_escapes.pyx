@@ -4,7 +4,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from engine._native.bits cimport load64
 from engine._native.buffer cimport put, put8
-from engine._native.lanes cimport lanes_equal
+from engine._native.bytewise cimport lanes_equal
 from engine._native.string_set cimport StringSet, add_member, find_member
 from engine._native.strings cimport Strings, StringsView, string_at
 

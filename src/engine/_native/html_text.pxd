@@ -9,7 +9,7 @@ from libc.string cimport memcpy
 from engine._native.bits cimport load64
 from engine._native.buffer cimport Buffer, put8, reserve
 from engine._native.html_escapes cimport unescape
-from engine._native.lanes cimport first_lane, lanes_below, lanes_equal
+from engine._native.bytewise cimport first_lane, lanes_below, lanes_equal
 from engine._native.strings cimport Slice
 
 

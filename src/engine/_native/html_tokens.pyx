@@ -9,7 +9,7 @@ from libc.string cimport memchr, memcmp
 
 from engine._native.bits cimport load64
 from engine._native.buffer cimport put, release
-from engine._native.lanes cimport first_lane, lanes_below
+from engine._native.bytewise cimport first_lane, lanes_below
 
 ctypedef const uint8_t* Cursor
 

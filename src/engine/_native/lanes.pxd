@@ -1,24 +1,17 @@
-"""Tests on eight bytes at once. Each sets the high bit of exactly the bytes that pass."""
+"""Operations on 64 lanes at once, with AVX2 or as plain loops."""
 
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
-from engine._native.bits cimport lowest_bit
+cdef extern from "lanes.h" nogil:
+    # Add weight * the next byte to each lane in the mask. Reads up to eight bytes too many.
+    void add_spread(uint64_t mask, const uint8_t* bytes, float weight, float* lanes)
 
+    uint64_t lanes_at_least(const float* lanes, float floor)
+    float largest_lane(const float* lanes)
+    void fill_outside(uint64_t mask, float filler, float* lanes)
 
-cdef inline uint64_t in_every_lane(uint8_t byte) noexcept nogil:
-    return 0x0101010101010101ULL * byte
+    # Set each lane in the mask to one more than the next value in the bit planes; the rest to 0.
+    void spread_planes(uint64_t mask, const uint8_t* planes, int count, int32_t* lanes)
 
-
-cdef inline uint64_t lanes_below(uint64_t word, uint8_t limit) noexcept nogil:
-    """For a `limit` of at most 0x80."""
-    cdef uint64_t carried = (word & in_every_lane(0x7F)) + in_every_lane(0x80 - limit)
-    return ~(carried | word) & in_every_lane(0x80)
-
-
-cdef inline uint64_t lanes_equal(uint64_t word, uint8_t byte) noexcept nogil:
-    return lanes_below(word ^ in_every_lane(byte), 1)
-
-
-cdef inline size_t first_lane(uint64_t lanes) noexcept nogil:
-    """Eight if none is set."""
-    return lowest_bit(lanes) >> 3 if lanes else 8
+cdef enum:
+    MOST_SPREAD_PLANES = 7  # What `spread_planes` can take: its values pass through bytes.
