@@ -35,12 +35,14 @@ def test_a_page_is_rendered_within_the_pace_the_guard_and_robots_txt(serve, craw
             "/last": page(),
         }
     )
-    summary = crawler(site.url, intranet.url, delay=0.05, max_pages=4)
+    credentials = {intranet.url: {"user": "ann"}}
+    summary = crawler(site.url, intranet.url, delay=0.05, max_pages=4, credentials=credentials)
     pages = crawler.pages(site)
     assert pages["/"].main.decode() == "Quinces refused refused refused Übrigens"
     assert set(pages) == {"/", "/last"}
     assert (private.paths, summary.notes) == ([], [])
     assert "/secret" not in site.paths
+    assert "/pay" not in intranet.paths
     assert site.paths.count("/") == 1
     assert min(site.gaps) >= 0.05
 

@@ -106,3 +106,18 @@ def test_one_unreachable_seed_does_not_stop_the_others(serve, crawler):
 
 def test_a_run_without_seeds_in_a_new_folder_says_so(crawler):
     assert crawler().notes == ["Nothing is queued; give a URL to start from"]
+
+
+def test_a_seed_that_never_worked_is_not_remembered(serve, crawler):
+    with pytest.raises(SeedError):
+        crawler(serve({}).url)
+    assert crawler().failed_seeds == ()
+
+
+def test_a_bare_name_falls_back_to_http_if_it_has_no_tls(serve, crawler, monkeypatch):
+    site = serve({"/": page()})
+    # Only a public name on the usual port is taken for https, and a test can serve neither.
+    monkeypatch.setattr("engine.crawl.from_typed", lambda _: f"https://127.0.0.1:{site.port}/")
+    with pytest.raises(SeedError, match="TLS handshake failed"):
+        crawler("https://plain.example")
+    assert crawler("plain.example").fetched == 1

@@ -1,26 +1,26 @@
 """The crawler. A coordinator decides what is fetched when; worker processes fetch and parse.
 
-| Question                              | Modules                                          |
-|---------------------------------------|--------------------------------------------------|
-| Which URLs are wanted?                | `seeds`, `scope`, `traps`, `likeness`            |
-| What is known, and what is next?      | `frontier`, `discovery`, `site`, `recovery`      |
-| When may a request start, and where?  | `pacing`, `scheduler`, `steward`, `guard`, `access` |
-| Who ties it together?                 | `coordinator`, `run`, `pool`, `messages`         |
-| What does a worker do?                | `worker`, `fetch`, `reading`, `render`           |
-| What is the user told?                | `summary`, `closing_notes`, `audit`              |
+| Question                         | Modules                                     |
+|----------------------------------|---------------------------------------------|
+| Which URLs are wanted?           | `seeds`, `scope`, `traps`, `likeness`       |
+| What is known, and what is next? | `frontier`, `discovery`, `site`, `recovery` |
+| When may a request start?        | `pacing`, `scheduler`, `steward`            |
+| Where may it go, and with what?  | `guard`, `access`                           |
+| What ties it together?           | `coordinator`, `run`, `pool`, `messages`    |
+| What does a worker do?           | `worker`, `fetch`, `reading`, `render`      |
+| What is the user told?           | `summary`, `closing_notes`, `audit`         |
 
 Only `worker`, `fetch` and `render` use asyncio, and only in worker processes.
 """
 
-import sqlite3
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from engine.config import Settings
+from engine.crawl.messages import CONNECTION_REFUSED, NO_TLS
 from engine.crawl.summary import CrawlSummary
-from engine.errors import EngineError
-from engine.store import crawlstate
+from engine.errors import SeedError
 from engine.store.pagelog import LogWriter
 from engine.urls import from_typed
 
@@ -44,14 +44,14 @@ def crawl(
     """
     from engine.crawl.run import Run
 
+    run = Run(data, log, settings, on_progress, stop)
     typed = list(dict.fromkeys(map(from_typed, seeds)))
     try:
-        try:
-            return Run(settings, on_progress, stop).crawl(data, log, typed)
-        except sqlite3.DatabaseError as error:
-            if not crawlstate.is_damage(error):
-                raise
-        crawlstate.discard(data)  # The log can make it again.
-        return Run(settings, on_progress, stop).crawl(data, log, typed)
-    except sqlite3.OperationalError as error:
-        raise EngineError(f"cannot write {crawlstate.path_in(data)}: {error}") from None
+        return run.crawl(typed)
+    except SeedError as error:
+        # A bare name means https first and then http, as in a browser, but no password goes there.
+        lacks_tls = any(cause in str(error) for cause in (CONNECTION_REFUSED, NO_TLS))
+        is_bare = len(seeds) == 1 and "://" not in seeds[0] and typed[0].startswith("https:")
+        if not (lacks_tls and is_bare) or settings.credentials:
+            raise
+    return run.crawl([typed[0].replace("https:", "http:", 1)])

@@ -52,10 +52,6 @@ class Access:
             return self._headers.get(authority_of(origin), {})
         return {}
 
-    def is_privileged(self, origin: str, addresses: Iterable[str]) -> bool:
-        """Whether the crawler sees more of this origin than the public does."""
-        return bool(self.headers(origin)) or not all(map(Guard(()).permits, addresses))
-
 
 def user_agent(contact: str) -> str:
     """The User-Agent header."""

@@ -44,7 +44,7 @@ class UrlStory:
 def crawl_counts(data: Path) -> Mapping[str, int]:
     """How many URLs are `known`, and of those `fetched`, `queued`, `failed` and `skipped`."""
     with _reading(data) as state:
-        counts = state.counts() if state else {}
+        counts = state.counts(without_kind=Kind.GUESS) if state else {}
     groups = {name: sum(counts.get(one, 0) for one in stages) for name, stages in _GROUPS.items()}
     return {"known": sum(groups.values()), **groups}
 

@@ -8,6 +8,7 @@ from engine.crawl import recovery
 from engine.crawl.access import Access
 from engine.crawl.discovery import STAGES, discover
 from engine.crawl.frontier import Frontier
+from engine.crawl.guard import is_public
 from engine.crawl.messages import (
     LISTINGS,
     Kind,
@@ -129,9 +130,13 @@ class Coordinator:
         """A page that is being rendered asks for a resource."""
         site = self.frontier.site(origin_of(want.url))
         task = Task(0, want.url, Kind.RESOURCE, owner=want.ticket)
-        if want.render not in self.loans or (site.trouble and now < site.not_before):
-            self._refuse(site, task, Stage.FAILED, site.trouble, now)
+        asker = self.loans[want.render].site if want.render in self.loans else None
+        # A page's scripts must not see more of other sites than the page's own readers could.
+        is_closed = asker not in site.twins and self.access.headers(site.origin)
+        if asker is None or is_closed or (site.trouble and now < site.not_before):
+            self._refuse(site, task, Stage.FAILED, "refused", now)
         else:
+            task.public_only = asker not in site.twins and all(map(is_public, asker.addresses))
             site.front.appendleft(task)
             self.scheduler.stir(site)
 
@@ -154,7 +159,6 @@ class Coordinator:
             case Kind.PROBE:
                 site.decoy, site.awaiting = outcome.decoy, False
             case Kind.RESOURCE:
-                outcome.privileged = self.access.is_privileged(site.origin, site.addresses)
                 self.to_supply.append(Supply(task.owner, outcome))
             case _ if outcome.needs_script and self._can_render:
                 number = next(self._numbers)
@@ -174,7 +178,7 @@ class Coordinator:
         self.scheduler.account(site, task, gave_page=False)
         if task.kind == Kind.LOOKUP:
             site.looking_up = False
-            site.errands.appendleft(task)
+            site.errands.insert(0, task)
         elif task.kind in (Kind.ROBOTS, Kind.PROBE):
             site.errands.append(task)
         elif due is None:

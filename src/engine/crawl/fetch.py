@@ -15,10 +15,20 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from engine.crawl import guard
-from engine.crawl.messages import Kind, Lease, Outcome, Setup, Task, Verdict
+from engine.crawl.messages import (
+    CONNECTION_REFUSED,
+    NO_TLS,
+    Kind,
+    Lease,
+    Outcome,
+    Setup,
+    Task,
+    Verdict,
+)
 from engine.crawl.reading import wants_body
 from engine.parse.robots import MAX_ROBOTS_BYTES
 from engine.store.warc import Capture
+from engine.urls import host_of
 
 TOO_LARGE = "larger than `max_page_size`"
 TOO_SLOW = "took longer than `timeout`"
@@ -79,7 +89,11 @@ class Fetcher:
             max_headers=_MOST_HEADERS,
         )
 
-    async def look_up(self, host: str) -> Outcome:
+    async def close(self) -> None:
+        """Close every connection."""
+        await self._session.close()
+
+    async def _look_up(self, host: str) -> Outcome:
         """A host's addresses, in a fixed order with IPv4 first."""
         self._dns = self._dns or aiodns.DNSResolver(timeout=2.0, tries=2)
         started = time.monotonic()
@@ -96,6 +110,8 @@ class Fetcher:
 
     async def fetch(self, task: Task, lease: Lease) -> Response | Outcome:
         """Make one request, with no redirect followed. An outcome says why there is no response."""
+        if task.kind == Kind.LOOKUP:
+            return await self._look_up(host_of(task.url))
         started = time.monotonic()
         status = 0
         try:
@@ -108,7 +124,7 @@ class Fetcher:
                 latency = time.monotonic() - started
                 status = response.status
                 body, size = await self._body(task, response)
-        except (_FetchError, aiohttp.ClientError, OSError, ValueError) as error:
+        except Exception as error:  # Whatever a server makes aiohttp raise costs one request.
             verdict, cause = _diagnose(error, answered=bool(status))
             return Outcome(verdict, cause, latency=time.monotonic() - started)
         headers = tuple(response.headers.items())
@@ -213,13 +229,13 @@ def _diagnose(error: Exception, answered: bool) -> tuple[Verdict, str]:
             reason = getattr(error.certificate_error, "verify_message", "").partition(",")[0]
             return Verdict.DENIED, f"TLS certificate not trusted ({reason.lower()})"
         case aiohttp.ClientSSLError():
-            return Verdict.DENIED, "TLS handshake failed"
+            return Verdict.DENIED, NO_TLS
         case aiohttp.ClientProxyConnectionError():
             return Verdict.OVERLOADED, "the proxy cannot be reached"
         case aiohttp.ClientHttpProxyError():
             return Verdict.DENIED, f"the proxy answered {error.status}"
         case aiohttp.ClientConnectorError() if error.errno == errno.ECONNREFUSED:
-            return Verdict.OVERLOADED, "connection refused"
+            return Verdict.OVERLOADED, CONNECTION_REFUSED
         case aiohttp.ClientConnectorError():
             return Verdict.OVERLOADED, "host unreachable"
         case aiohttp.ClientResponseError():

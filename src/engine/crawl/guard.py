@@ -27,7 +27,16 @@ class Guard:
     def permits(self, address: str) -> bool:
         """Whether a connection to this IP address may be made."""
         target = _destination(address)
-        return _is_public(target) or any(target in network for network in self._allowed)
+        return is_public(address) or any(target in network for network in self._allowed)
+
+
+def is_public(address: str) -> bool:
+    """Whether an IP address is one that anybody on the internet could reach."""
+    target = _destination(address)
+    if target.version == 6 and target not in _GLOBAL_UNICAST:
+        return False
+    is_special = target.is_multicast or any(target in network for network in _SPECIAL)
+    return target.is_global and not is_special
 
 
 def is_loopback(address: str) -> bool:
@@ -50,10 +59,3 @@ def _destination(address: str) -> IPv4Address | IPv6Address:
     if parsed in _NAT64:
         return IPv4Address(parsed.packed[-4:])
     return parsed.ipv4_mapped or parsed.sixtofour or parsed
-
-
-def _is_public(address: IPv4Address | IPv6Address) -> bool:
-    if address.version == 6 and address not in _GLOBAL_UNICAST:
-        return False
-    special = address.is_multicast or any(address in network for network in _SPECIAL)
-    return address.is_global and not special

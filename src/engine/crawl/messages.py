@@ -11,9 +11,11 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-_LENGTH_BYTES = 4
+# The causes of failure that are acted on, and not only shown.
+CONNECTION_REFUSED = "connection refused"
+NO_TLS = "TLS handshake failed"
 
-Headers = tuple[tuple[str, str], ...]
+_LENGTH_BYTES = 4
 
 
 class Kind(IntEnum):
@@ -60,6 +62,7 @@ class Task(Struct, array_like=True, gc=False):
     hops: int = 0
     tries: int = 0
     watched: bool = False  # Send back the sketch of its text.
+    public_only: bool = False  # A public page wants it, so no private address may serve it.
     owner: str = ""  # Who waits for it: an origin for robots.txt, a ticket for a resource.
 
 
@@ -91,7 +94,6 @@ class Outcome(Struct, omit_defaults=True, gc=False):
     decoy: Decoy | None = None
     body: bytes = b""  # Of robots.txt or a resource.
     content_type: str = ""
-    privileged: bool = False  # The public could not have fetched this resource.
     addresses: tuple[str, ...] = ()
 
 

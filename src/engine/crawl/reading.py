@@ -16,13 +16,14 @@ from engine.store.warc import Capture
 from engine.urls import normalise
 
 SOFT_404 = "soft 404 (an error page with status 200)"
+OVERLOAD_STATUSES = (429, 502, 503, 504)
 
 _FEED_TYPES = {"application/rss+xml", "application/atom+xml", "application/rdf+xml"}
 _LISTING_NAME = re.compile(r"(?i)(?:sitemap|feed|rss|atom|index)[^/]*$|/(?:feed|rss|atom)/$")
 _VERDICTS = {
     **dict.fromkeys((401, 403, 407), Verdict.DENIED),
     **dict.fromkeys((408, 425), Verdict.FLAKY),
-    **dict.fromkeys((429, 502, 503, 504), Verdict.OVERLOADED),
+    **dict.fromkeys(OVERLOAD_STATUSES, Verdict.OVERLOADED),
 }
 
 

@@ -47,6 +47,7 @@ def replay(
     sites = set()
     for number, (position, entry) in enumerate(pages.read(state.position, end), 1):
         if number % _COMMIT_ENTRIES == 0 or interrupted():
+            state.rules = b""  # Some URLs have now been judged by this run's rules, and some not.
             state.commit(position)
             if interrupted():
                 return False

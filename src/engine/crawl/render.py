@@ -15,10 +15,9 @@ from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from engine.crawl.messages import Outcome, Render, Setup, Supply, Verdict, Want
-from engine.crawl.scope import authority_of
 from engine.store import pagelog
 from engine.store.warc import Capture
-from engine.urls import normalise
+from engine.urls import normalise, origin_of
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Page, Playwright, Route
@@ -73,7 +72,7 @@ class Renderer:
                     user_agent=self._setup.agent, service_workers="block", accept_downloads=False
                 )
                 try:
-                    visit = _Visit(capture, lambda url: self._resource(job.id, url))
+                    visit = _Visit(capture, lambda url: self._resource(job, url))
                     await context.route("**", visit.answer)
                     async with asyncio.timeout(2 * self._setup.timeout):
                         result = await visit.run(await context.new_page(), self._setup.timeout)
@@ -96,12 +95,13 @@ class Renderer:
         if self._driver:
             await self._driver.stop()
 
-    def _resource(self, render: int, url: str) -> asyncio.Future[Outcome]:
-        if url not in self._cache:
-            ticket = f"{uuid4().hex} {url}"
-            self._cache[url] = self._waiting[ticket] = asyncio.get_running_loop().create_future()
-            self._send(Want(ticket, render, url))
-        return asyncio.shield(self._cache[url])
+    def _resource(self, job: Render, url: str) -> asyncio.Future[Outcome]:
+        key = f"{origin_of(job.task.url)} {url}"  # What one site may see, another may not.
+        if key not in self._cache:
+            ticket = f"{uuid4().hex} {key}"
+            self._cache[key] = self._waiting[ticket] = asyncio.get_running_loop().create_future()
+            self._send(Want(ticket, job.id, url))
+        return asyncio.shield(self._cache[key])
 
     async def _open(self) -> "Browser":
         from playwright.async_api import async_playwright
@@ -187,9 +187,6 @@ class _Visit:
     async def _fetch(self, url: str) -> Outcome | None:
         for _ in range(_MOST_RESOURCE_HOPS):
             outcome = await self._get(url)
-            # One site's scripts must not read what only the crawler may see of another.
-            if outcome.privileged and authority_of(url) != authority_of(self._capture.url):
-                break
             if outcome.verdict != Verdict.REDIRECT:
                 return outcome if outcome.verdict == Verdict.ANSWER else None
             url = outcome.target

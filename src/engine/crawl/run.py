@@ -2,6 +2,7 @@
 
 import math
 import signal
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +15,8 @@ from engine.crawl.coordinator import Coordinator
 from engine.crawl.pool import Death, Pool
 from engine.crawl.render import find_browser
 from engine.crawl.summary import CrawlSummary
-from engine.errors import SeedError
+from engine.errors import EngineError, SeedError
+from engine.store import crawlstate
 from engine.store.pagelog import LogWriter, PageLog
 
 COMMIT_SECONDS = 1.0
@@ -28,10 +30,14 @@ class Run:
 
     def __init__(
         self,
+        data: Path,
+        log: LogWriter,
         settings: Settings,
         on_progress: Callable[[CrawlSummary], None] | None,
         stop: threading.Event | None,
     ) -> None:
+        self._data = data
+        self._log = log
         self._settings = settings
         self._on_progress = on_progress
         self._stop = stop
@@ -40,8 +46,21 @@ class Run:
         self._started = self._now()
         self._askers: dict[str, int] = {}  # Which worker waits for each ticket.
 
-    def crawl(self, data: Path, log: LogWriter, typed: Sequence[str]) -> CrawlSummary:
+    def crawl(self, typed: Sequence[str]) -> CrawlSummary:
         """If this raises, the state keeps its last commit, and the next run replays the rest."""
+        try:
+            return self._crawl(typed)
+        except sqlite3.DatabaseError as error:
+            if not crawlstate.is_damage(error):
+                path = crawlstate.path_in(self._data)
+                raise EngineError(
+                    f"cannot write {path}: {error}; put that right and crawl again"
+                ) from error
+        crawlstate.discard(self._data)  # The log can make it again.
+        return self._crawl(typed)
+
+    def _crawl(self, typed: Sequence[str]) -> CrawlSummary:
+        data, log = self._data, self._log
         with self._catching_ctrl_c(), closing(recovery.open_state(data)) as state:
             coordinator = Coordinator(state, log, typed, self._settings)
             can_render = self._settings.render == "auto" and bool(find_browser())

@@ -94,6 +94,8 @@ class Seeds:
     def fail(self, url: str, cause: str) -> None:
         """The seeds that had got to `url` lead nowhere."""
         for seed in self._pending.pop(url, []):
+            if not seed.landed:  # A typing mistake should not haunt every later run.
+                self._state.forget_seed(seed.url)
             where = "" if url == seed.url else f" (it redirects to {url})"
             self.failures.append(f"cannot crawl {seed.url}{where}: {cause}; {_cure(cause, url)}")
 

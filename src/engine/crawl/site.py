@@ -31,7 +31,7 @@ class Site:
     front: deque[Task] = field(default_factory=deque)  # The next few, read ahead.
     retries: list[tuple[float, Task]] = field(default_factory=list)  # With when each is due.
     held: dict[int, Task] = field(default_factory=dict)  # All that are in memory or on loan.
-    errands: deque[Task] = field(default_factory=deque)  # Requests that robots.txt does not rule.
+    errands: list[Task] = field(default_factory=list)  # Requests that robots.txt does not rule.
     pages: int = 0  # Fetched in this run.
     pages_on_loan: int = 0
     depth_on_loan: int = 0

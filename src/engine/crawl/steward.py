@@ -106,18 +106,17 @@ class Steward:
         site.failures = 0
         if site.trouble and site.robots:
             site.trouble, site.outages = "", 0
-            self._state.save_rest(site.id, 0, "")
-        if site.pace.gate.delay > 1:  # Long enough to outlast a restart.
-            self._state.save_rest(site.id, now + site.pace.gate.delay, site.trouble)
+            self._save_health(site, now)
+        elif site.pace.gate.delay > 1:  # Long enough to outlast a restart.
+            self._save_health(site, now)
 
     def overloaded(self, site: Site, task: Task, outcome: Outcome, now: float) -> None:
         """Slow down. Only a URL's first failure counts against its host."""
         site.failures += not task.tries
         site.pace.overloaded(60.0 if outcome.status == 429 else 0.0 if task.tries else 2.0)
         if outcome.retry_after:
-            until = now + min(outcome.retry_after, LONGEST_REST)
-            site.pace.gate.close_until(until)
-            self._state.save_rest(site.id, until, site.trouble)
+            site.pace.gate.close_until(now + min(outcome.retry_after, LONGEST_REST))
+            self._save_health(site, now)
         if site.failures >= _MOST_FAILURES and not task.tries:
             self.set_aside(site, outcome.cause, now)
 
@@ -127,7 +126,7 @@ class Steward:
         site.not_before = now + min(_FIRST_OUTAGE * 2 ** min(site.outages, 10), LONGEST_REST)
         site.outages += 1
         site.addresses_expire = 0.0
-        self._state.save_rest(site.id, self._state.site(site.origin).rests_until, cause)
+        self._save_health(site, now)
         for hop in [task for task in site.errands if task.owner not in ("", site.origin)]:
             site.errands.remove(hop)
             self.robots_answered(hop, Outcome(Verdict.FAILED, cause), now)
@@ -135,6 +134,10 @@ class Steward:
             site.front.remove(resource)
             self._refuse(site, resource, Stage.FAILED, cause, now)
         self.scheduler.stir(site)
+
+    def _save_health(self, site: Site, now: float) -> None:
+        gate = site.pace.gate
+        self._state.save_health(site.id, max(gate.closed_until, now + gate.delay), site.trouble)
 
     def _choose(self, site: Site, count: int, now: float) -> list[Task]:
         if not site.errands and (site.awaiting or not self._next(site, count, now)):
@@ -150,7 +153,7 @@ class Steward:
             self.scheduler.stir(site)  # It has a gate more now, or is set aside.
             return []
         if site.errands:
-            return [site.errands.popleft()]
+            return [site.errands.pop(0)]
         if site.robots_expire <= now:
             if not self._recall_robots(site, now):
                 site.awaiting = True
@@ -160,7 +163,10 @@ class Steward:
         if not site.probed and site.front[0].kind in PAGES - {Kind.SEED}:
             site.probed = True
             probe = site.origin + (self._seeds.scope.folder(site.front[0].url) or "/") + PROBE_NAME
-            if self._settings.traps == "cut" and site.robots and site.robots.allows(probe):
+            # Where a run may have time for only one request, that should be for a page.
+            has_time = site.pace.gate.delay <= self._settings.max_wait
+            is_allowed = site.robots is not None and site.robots.allows(probe)
+            if self._settings.traps == "cut" and has_time and is_allowed:
                 site.awaiting = True
                 return [Task(0, probe, Kind.PROBE)]
         return self._take(site, count, now)
@@ -188,6 +194,8 @@ class Steward:
                 return None
             if site.robots and now < site.robots_expire and not site.robots.allows(task.url):
                 stage, cause = Stage.FORBIDDEN, FORBIDDEN
+            elif task.public_only and not all(map(guard.is_public, site.addresses)):
+                stage, cause = Stage.FAILED, guard.REFUSED
             elif not (cause := self._junk(site, task)):
                 return task
             else:

@@ -16,16 +16,15 @@ from typing import cast
 import uvloop
 
 from engine.crawl import messages, reading
-from engine.crawl.fetch import Fetcher, current_lease
-from engine.crawl.messages import Decoy, FromWorker, Kind, Lease, Outcome, Task, Verdict
+from engine.crawl.fetch import Fetcher, Response, current_lease
+from engine.crawl.messages import Decoy, FromWorker, Lease, Outcome, Task, Verdict
 from engine.crawl.render import Renderer
 from engine.store.warc import Capture
-from engine.urls import host_of
 
 LEASE_SECONDS = 0.5  # No request starts later than this into its lease.
 STALL_SECONDS = 60  # A worker whose loop stands still for this long is ended by SIGALRM.
 
-_MOST_REPORT_BYTES = 8 << 20
+_MOST_LEASE_BYTES = 1 << 20
 _MOST_OPEN_FILES = 10_240
 
 
@@ -66,23 +65,26 @@ class Worker:
     async def _carry_out(self, lease: Lease) -> None:
         current_lease.set(lease)
         expires = time.monotonic() + LEASE_SECONDS
-        outcomes, size = [], 0
+        responses, size = [], 0
         for task in lease.tasks:
-            outcome = await self._attempt(task, lease)
-            outcomes.append(outcome)
-            size += len(outcome.frame)
-            if outcome.verdict == Verdict.OVERLOADED:
+            response = await self._fetcher.fetch(task, lease)
+            responses.append(response)
+            if isinstance(response, Outcome):
+                is_overloaded = response.verdict == Verdict.OVERLOADED
+            else:
+                is_overloaded = response.capture.status in reading.OVERLOAD_STATUSES
+                size += len(response.capture.body)
+            if is_overloaded:
                 self._recall(lease.origin)
-            is_over = size > _MOST_REPORT_BYTES or time.monotonic() > expires
+            is_over = size > _MOST_LEASE_BYTES or time.monotonic() > expires
             if is_over or lease.id not in self._running:
                 break
         self._running.pop(lease.id, None)
-        self._send(messages.Report(lease.id, outcomes))
+        # Reading them in one go, and not between requests, keeps the processor's caches warm.
+        pairs = zip(lease.tasks, responses, strict=False)
+        self._send(messages.Report(lease.id, [self._outcome(*pair, lease) for pair in pairs]))
 
-    async def _attempt(self, task: Task, lease: Lease) -> Outcome:
-        if task.kind == Kind.LOOKUP:
-            return await self._fetcher.look_up(host_of(task.url))
-        response = await self._fetcher.fetch(task, lease)
+    def _outcome(self, task: Task, response: Response | Outcome, lease: Lease) -> Outcome:
         if isinstance(response, Outcome):
             return response
         outcome = self._read(task, response.capture, lease.decoy)
@@ -97,6 +99,7 @@ class Worker:
         self._send(messages.Report(job.id, outcomes))
 
     def _read(self, task: Task, capture: Capture, decoy: Decoy | None) -> Outcome:
+        signal.alarm(STALL_SECONDS)
         url = task.url.encode()
         self._slate[: len(url) + 1] = url + b"\0"
         try:

@@ -6,6 +6,7 @@ and have no index by name: the crawler keeps their hashes in memory.
 """
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
@@ -117,8 +118,10 @@ class CrawlState:
         path = path_in(data)
         if write:
             files.make_folder(path.parent)
-        uri = f"{path.absolute().as_uri()}?mode={'rwc' if write else 'ro'}"
-        self._db = sqlite3.connect(uri, uri=True)
+        # Even a reader makes files beside the database, unless it is told that nothing changes.
+        is_fixed = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+        mode = "rwc" if write else f"ro&immutable={is_fixed:d}"
+        self._db = sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", uri=True)
         self._added: list[NewRow] = []
         self._settled: list[tuple[int, int, str, int, float]] = []
         try:
@@ -221,10 +224,11 @@ class CrawlState:
         """
         return dict(self._run(query))
 
-    def counts(self) -> dict[Stage, int]:
+    def counts(self, without_kind: int) -> dict[Stage, int]:
         """How many URLs are at each stage."""
-        query = "SELECT stage, count(*) FROM urls GROUP BY stage"
-        return {Stage(stage): count for stage, count in self._run(query)}
+        each = ",".join(f"count(*) FILTER (WHERE stage = {stage:d})" for stage in Stage)
+        counts = self._run(f"SELECT {each} FROM urls WHERE kind != ?", without_kind).fetchone()
+        return dict(zip(Stage, counts, strict=True))
 
     def release_forbidden(self, site: int) -> int:
         """Queue again what a site's robots.txt forbade, and return how many URLs that is."""
@@ -244,12 +248,11 @@ class CrawlState:
         return SiteRow(*self._db.execute(query, (origin,)).fetchone())
 
     def save_robots(self, site: int, body: bytes, at: float) -> None:
-        """Keep a site's robots.txt."""
-        self._db.execute(
-            "UPDATE sites SET robots = ?, robots_at = ? WHERE id = ?", (body, at, site)
-        )
+        """Keep a site's robots.txt, whose coming also ends any earlier trouble."""
+        query = "UPDATE sites SET robots = ?, robots_at = ?, trouble = '' WHERE id = ?"
+        self._db.execute(query, (body, at, site))
 
-    def save_rest(self, site: int, until: float, trouble: str) -> None:
+    def save_health(self, site: int, until: float, trouble: str) -> None:
         """Keep how long a site asked to be left alone, and what last kept it from being crawled."""
         query = "UPDATE sites SET rests_until = ?, trouble = ? WHERE id = ?"
         self._db.execute(query, (until, trouble, site))
@@ -261,6 +264,10 @@ class CrawlState:
     def save_seed(self, url: str, details: bytes) -> None:
         """Remember a seed."""
         self._db.execute("REPLACE INTO seeds VALUES (?, ?)", (url, details))
+
+    def forget_seed(self, url: str) -> None:
+        """Undo `save_seed`."""
+        self._db.execute("DELETE FROM seeds WHERE url = ?", (url,))
 
     def faults(self) -> list[str]:
         """What is wrong with the file, if anything."""

@@ -119,6 +119,9 @@ class LogWriter:
         self._log = PageLog(data)
         self._file: BinaryIO | None = None
         self._position = self._log.end()
+        for path in self._log.paths()[-1:]:  # A writer that was killed may not have synced it.
+            with path.open("rb") as file:
+                files.sync(file)
         self.committed = self._position  # Everything before this position is on the disk.
 
     def append(self, frame: bytes) -> int:

@@ -10,12 +10,11 @@
 import json
 import os
 import time
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from http.client import responses as reason_phrases
 from urllib.parse import unquote
-from uuid import UUID
 
 FILE_SCHEME = "file:///"
 
@@ -90,7 +89,9 @@ def to_warc(entry: Entry) -> bytes:
             if entry.role != "page":
                 fields.append(("Engine-Role", entry.role))
             media_type = "application/http;msgtype=response"
-            return _record("response", entry.fetched_at, fields, media_type, _http_message(entry))
+            return _record(
+                "response", entry.fetched_at, fields, media_type, _http_head(entry), entry.body
+            )
         case Records():
             fields = [("WARC-Target-URI", "urn:engine:records")]
             return _record("resource", entry.added_at, fields, "application/jsonl", entry.lines)
@@ -128,7 +129,7 @@ def from_warc(record: bytes) -> Entry | None:
 
 def warcinfo(version: int) -> bytes:
     """The record that opens a file and names its format version."""
-    block = _lines([("software", "Engine"), ("engine-format", str(version))])
+    block = _lines([("software", "Engine"), ("engine-format", str(version))]).encode()
     return _record("warcinfo", time.time(), [], "application/warc-fields", block)
 
 
@@ -141,31 +142,43 @@ def format_version(record: bytes) -> int:
 
 
 def _record(
-    kind: str, date: float, fields: list[tuple[str, str]], media_type: str, block: bytes
+    kind: str, date: float, fields: list[tuple[str, str]], media_type: str, *block: bytes
 ) -> bytes:
-    stamp = datetime.fromtimestamp(date, UTC).isoformat(timespec="microseconds")
-    head = [
-        ("WARC-Type", kind),
-        ("WARC-Record-ID", f"<{UUID(bytes=os.urandom(16), version=4).urn}>"),
-        ("WARC-Date", stamp.replace("+00:00", "Z")),
-        *fields,
-        ("Content-Type", media_type),
-        ("Content-Length", str(len(block))),
-    ]
-    return b"".join((b"WARC/1.1\r\n", _lines(head), b"\r\n", block, b"\r\n\r\n"))
+    seconds, microseconds = divmod(round(date * 1e6), 1_000_000)
+    head = (
+        f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Record-ID: <urn:uuid:{_new_uuid()}>\r\n"
+        f"WARC-Date: {_second(seconds)}.{microseconds:06d}Z\r\n{_lines(fields)}"
+        f"Content-Type: {media_type}\r\nContent-Length: {sum(map(len, block))}\r\n\r\n"
+    )
+    return b"".join((head.encode(errors="surrogateescape"), *block, b"\r\n\r\n"))
 
 
-def _http_message(capture: Capture) -> bytes:
+def _http_head(capture: Capture) -> bytes:
     headers = [pair for pair in capture.headers if pair[0].lower() not in _UNSTORED_HEADERS]
-    headers.append(("Content-Length", str(len(capture.body))))
-    status = f"HTTP/1.1 {capture.status} {reason_phrases.get(capture.status, '')}\r\n"
-    return b"".join((status.encode(), _lines(headers), b"\r\n", capture.body))
+    head = (
+        f"HTTP/1.1 {capture.status} {reason_phrases.get(capture.status, '')}\r\n"
+        f"{_lines(headers)}Content-Length: {len(capture.body)}\r\n\r\n"
+    )
+    return head.encode(errors="surrogateescape")
 
 
-def _lines(pairs: Iterable[tuple[str, str]]) -> bytes:
+def _lines(pairs: list[tuple[str, str]]) -> str:
+    text = "".join([f"{name}: {value}\r\n" for name, value in pairs])
+    if text.count("\n") == text.count("\r") == len(pairs):
+        return text
     # A line break in a value would let a server write fields of its own into the log.
-    lines = (f"{name}: {value}".replace("\r", " ").replace("\n", " ") for name, value in pairs)
-    return ("\r\n".join(lines) + "\r\n").encode(errors="surrogateescape")
+    return _lines([(" ".join(name.split()), " ".join(value.split())) for name, value in pairs])
+
+
+def _new_uuid() -> str:
+    """A random UUID, in a fifth of the time that the `uuid` module takes."""
+    digits = os.urandom(16).hex()
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
+
+
+@lru_cache(maxsize=1)
+def _second(seconds: int) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat().removesuffix("+00:00")
 
 
 def _head(record: bytes, start: int) -> tuple[list[str], int]:
