@@ -42,6 +42,7 @@ def main(count: int, seconds: int, rounds: int, alone: bool) -> None:
         "DOWNLOAD_DELAY": HOST_DELAY,
         "DOWNLOAD_DELAY_JITTER": 0,
         "ROBOTSTXT_OBEY": True,
+        "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.DownloaderAwarePriorityQueue",
     }
 
     def watched(crawl: Callable[[], Crawl]) -> tuple[Crawl, list[int]]:

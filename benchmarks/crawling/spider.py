@@ -4,6 +4,7 @@ Arguments: a JSON object of further settings, then seeds. It stays on the seeds'
 the pages that it fetched.
 """
 
+import gc
 import json
 import sys
 from collections.abc import AsyncIterator, Iterator
@@ -11,6 +12,7 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 import scrapy
+from lxml import etree
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.linkextractors import IGNORED_EXTENSIONS
 
@@ -30,8 +32,12 @@ TUNED = {
     "SCHEDULER_MEMORY_QUEUE": "scrapy.squeues.FifoMemoryQueue",
     "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",
     "METAREFRESH_ENABLED": False,
+    "DOWNLOADER_STATS": False,
+    "HTTPPROXY_ENABLED": False,
+    "MEMUSAGE_ENABLED": False,
     "TELNETCONSOLE_ENABLED": False,
 }
+_HREFS = etree.XPath("//a/@href", smart_strings=False)
 _NOT_PAGES = tuple(f".{suffix}" for suffix in IGNORED_EXTENSIONS)
 
 
@@ -55,7 +61,8 @@ class Links(scrapy.Spider):
         if not isinstance(response, scrapy.http.HtmlResponse):
             return
         Links.pages += 1
-        hrefs = response.selector.root.xpath("//a/@href", smart_strings=False)
+        tree = etree.HTML(response.body)  # Without the selector's own look at the page.
+        hrefs = [] if tree is None else _HREFS(tree)
         for href in {href.partition("#")[0] for href in hrefs}:
             try:
                 url = urljoin(response.url, href)
@@ -71,5 +78,7 @@ class Links(scrapy.Spider):
 if __name__ == "__main__":
     process = AsyncCrawlerProcess(TUNED | json.loads(sys.argv[1]))
     process.crawl(Links, seeds=sys.argv[2:])
+    gc.freeze()
+    gc.set_threshold(20_000)
     process.start()
     print(Links.pages)

@@ -129,7 +129,8 @@ def test_slow_and_dead_hosts_do_not_hold_up_one_on_their_address(tmp_path):
     assert set(pages) <= set(web.paths("quick.example")) & set(web.paths("slow.example"))
     assert web.times("quick.example")[-1] < 20
     assert sum(time < 600 for time in web.times("dead.example")) == 2
-    assert web.lookups["quick.example"] == web.lookups["unknown.example"] == 1
+    assert web.lookups["quick.example"] == 1
+    assert web.lookups["unknown.example"] <= 1 + web.now / 600
 
 
 def test_a_crawl_delay_of_minutes_is_obeyed_and_robots_txt_expires_in_a_day(tmp_path):

@@ -87,6 +87,11 @@ class Pool:
             self._workers.popitem()[1].end()
         self._selector.close()
 
+    def expect(self, sites: int) -> None:
+        """Start a worker for each site at once, so that none has to wait for another to load."""
+        while len(self._workers) < min(sites, self._size):
+            self._start()
+
     def has_room(self) -> bool:
         """Whether some worker can take a lease now."""
         loads = [len(worker.loans) for worker in self._workers.values()]

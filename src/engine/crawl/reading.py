@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
-from http.client import responses as reason_phrases
 
 from engine.crawl import likeness
 from engine.crawl.frontier import NOT_A_PAGE
@@ -12,7 +11,7 @@ from engine.parse.media import kind_of, split_content_type
 from engine.parse.page import Gone, Outlinks, Page, Parser, Redirect, interpret, outlinks
 from engine.parse.sitemaps import read_listing
 from engine.store import pagelog
-from engine.store.warc import Capture
+from engine.store.warc import REASON_PHRASES, Capture
 from engine.urls import normalise
 
 SOFT_404 = "soft 404 (an error page with status 200)"
@@ -127,7 +126,7 @@ def _by_status(capture: Capture) -> Outcome:
     if location and (target := normalise(location, capture.url)):
         return _redirect(capture, target, status in (301, 308))
     verdict = _VERDICTS.get(status, Verdict.FLAKY if status >= 500 else Verdict.FAILED)
-    cause = f"HTTP {status} {reason_phrases.get(status, '')}".strip()
+    cause = f"HTTP {status} {REASON_PHRASES.get(status, '')}".strip()
     wait = _retry_after(capture) if verdict == Verdict.OVERLOADED else 0.0
     return Outcome(verdict, cause, status, retry_after=wait)
 

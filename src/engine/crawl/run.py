@@ -84,6 +84,7 @@ class Run:
         deadline = math.inf if limit is None else self._started + limit
         next_commit = next_progress = self._now()
         scheduler = coordinator.scheduler
+        pool.expect(sum(site.has_work for site in coordinator.frontier.sites.values()))
         while not self._is_stopped() and (now := self._now()) < deadline:
             if scheduler.is_spent or coordinator.seeds.all_failed:
                 break

@@ -24,7 +24,7 @@ from engine.store.warc import Capture
 LEASE_SECONDS = 0.5  # No request starts later than this into its lease.
 STALL_SECONDS = 60  # A worker whose loop stands still for this long is ended by SIGALRM.
 
-_MOST_LEASE_BYTES = 1 << 20
+_MOST_LEASE_BYTES = 4 << 20
 _MOST_OPEN_FILES = 10_240
 
 

@@ -13,10 +13,11 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
-from http.client import responses as reason_phrases
+from http import HTTPStatus
 from urllib.parse import unquote
 
 FILE_SCHEME = "file:///"
+REASON_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 # Secrets, and headers that describe the body as it travelled and not as it is stored.
 _UNSTORED_HEADERS = frozenset(
@@ -156,7 +157,7 @@ def _record(
 def _http_head(capture: Capture) -> bytes:
     headers = [pair for pair in capture.headers if pair[0].lower() not in _UNSTORED_HEADERS]
     head = (
-        f"HTTP/1.1 {capture.status} {reason_phrases.get(capture.status, '')}\r\n"
+        f"HTTP/1.1 {capture.status} {REASON_PHRASES.get(capture.status, '')}\r\n"
         f"{_lines(headers)}Content-Length: {len(capture.body)}\r\n\r\n"
     )
     return head.encode(errors="surrogateescape")
