@@ -7,7 +7,7 @@ the superblock that the lists have entered.
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memset
 
-from engine._native.lanes cimport add_spread, fill_outside
+from engine._native.lanes cimport add_spread, clear_lanes, fill_outside
 from engine._native.layout cimport LANES
 from engine._native.plan cimport (
     BOTH, EITHER, REQUIRED, SILENT, Clause, Leaf, Plan, SegmentPlan
@@ -46,15 +46,15 @@ cdef inline uint64_t leaf_presence(const Leaf* leaf, Level level, size_t number)
     return presence
 
 
-cdef inline uint64_t run_program(const Plan* plan, bint exact) noexcept nogil:
+cdef inline uint64_t run_program(const Plan* plan, const uint64_t* masks, bint exact) noexcept nogil:
     """Combine the clauses' masks. Unless they are exact, an exclusion can rule nothing out."""
-    cdef uint64_t* top = plan.masks + plan.clause_numbers - 1
+    cdef uint64_t* top = plan.stack - 1
     cdef int at, step
     for at in range(plan.program_size):
         step = plan.program[at]
         if step >= 0:
             top += 1
-            top[0] = plan.masks[step]
+            top[0] = masks[step]
             continue
         top -= 1
         if step == BOTH:
@@ -84,8 +84,9 @@ cdef inline uint64_t candidates(
         if clause.role == REQUIRED:
             required &= presence
         any_clause |= presence
-        plan.masks[clause.number] = presence
-    return required & (any_clause if plan.program == NULL else run_program(plan, False))
+        if plan.program != NULL:
+            plan.masks[clause.number] = presence
+    return required & (any_clause if plan.program == NULL else run_program(plan, plan.masks, False))
 
 
 cdef inline void add_phrase_bounds(
@@ -95,11 +96,11 @@ cdef inline void add_phrase_bounds(
     cdef float other[LANES]
     cdef Lanes lanes = lanes_of(leaf.lists, level, number)
     cdef int at, lane
-    memset(least, 0, sizeof(least))
+    clear_lanes(least)
     add_spread(lanes.presence, lanes.bounds, leaf.step, least)
     for at in range(1, leaf.list_count):
         lanes = lanes_of(leaf.lists + at, level, number)
-        memset(other, 0, sizeof(other))
+        clear_lanes(other)
         add_spread(lanes.presence, lanes.bounds, leaf.step, other)
         for lane in range(<int>LANES):
             least[lane] = min(least[lane], other[lane])
@@ -116,7 +117,7 @@ cdef inline void find_bounds(
     cdef const Leaf* leaf
     cdef Lanes lanes
     cdef int at, which
-    memset(bounds, 0, LANES * sizeof(float))
+    clear_lanes(bounds)
     if part.prior_step and possible:
         if level == OVER_REGION:
             priors = part.segment.signals.superblock_priors

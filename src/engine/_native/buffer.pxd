@@ -10,6 +10,8 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy
 
+from engine._native.bits cimport bit_width, load64, low_bits, lowest_bit
+
 cdef struct Buffer:
     uint8_t* data
     size_t size
@@ -68,6 +70,24 @@ cdef inline uint64_t read_varint(const uint8_t** cursor) noexcept nogil:
         shift += 7
     cursor[0] = at + 1
     return value
+
+
+cdef inline void put_number(Buffer* buffer, uint64_t value) noexcept nogil:
+    """A number under 2 ** 56, as long as a varint, that can be read without a branch.
+
+    Its lowest bits are a zero for each byte after the first, and then a one.
+    """
+    cdef int extra = max(bit_width(value) - 1, 0) // 7
+    cdef uint64_t marked = (2 * value + 1) << extra
+    put(buffer, &marked, extra + 1)
+
+
+cdef inline uint64_t read_number(const uint8_t** cursor) noexcept nogil:
+    """It loads eight bytes, whatever the number's size."""
+    cdef uint64_t marked = load64(cursor[0])
+    cdef int size = lowest_bit(marked) + 1
+    cursor[0] += size
+    return marked >> size & low_bits(7 * size)
 
 
 cdef inline void release(Buffer* buffer) noexcept nogil:

@@ -1,7 +1,7 @@
 """A document's content: all its stored text as one string, and the fields indexed from it.
 
-    SITE | LANGUAGE | DAY | TIME | FLAGS | URL | ADDRESS | HEADINGS | TITLE | MAIN | OTHER | ANCHORS
-                                                                     '------- BODY -------'
+    SITE | LANGUAGE | DAY | TIME | FLAGS | URL | TITLE | MAIN | OTHER | HEADINGS | ADDRESS | ANCHORS
+                                                '------- BODY -------'
 The bars are PART_BREAK bytes. Within a part, ITEM_BREAK divides headings, and anchors.
 """
 
@@ -23,11 +23,11 @@ cpdef enum Part:
     TIME
     FLAGS
     URL  # Empty if the id is the URL.
-    ADDRESS  # The URL as people read it.
-    HEADINGS
     TITLE
     MAIN
     OTHER
+    HEADINGS
+    ADDRESS  # The URL as people read it.
     ANCHORS
 
 cpdef enum Field:

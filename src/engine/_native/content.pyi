@@ -9,11 +9,11 @@ class Part(IntEnum):
     TIME = 3
     FLAGS = 4
     URL = 5
-    ADDRESS = 6
-    HEADINGS = 7
-    TITLE = 8
-    MAIN = 9
-    OTHER = 10
+    TITLE = 6
+    MAIN = 7
+    OTHER = 8
+    HEADINGS = 9
+    ADDRESS = 10
     ANCHORS = 11
 
 class Field(IntEnum):

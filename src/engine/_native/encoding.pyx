@@ -9,7 +9,7 @@ from engine._native.arena cimport Arena, allocate, close_arena
 from engine._native.bits cimport bit_width, popcount
 from engine._native.bm25 cimport Lengths, Norm, bound_of, length_of, norm_of, saturation
 from engine._native.buffer cimport (
-    Buffer, put, put8, put64, put_varint, raise_if_failed, release, reserve, take_bytes
+    Buffer, put, put8, put64, put_number, put_varint, raise_if_failed, release, reserve, take_bytes
 )
 from engine._native.content cimport FIELDS
 from engine._native.inversion cimport POSITION_MASK
@@ -219,7 +219,7 @@ cdef class Encoder:
         (<uint64_t*>self.parts[<int>OCCUPIED].data)[number // LANES] |= 1ULL << number % LANES
         put(&self.parts[<int>SUPERBLOCKS], &superblock, sizeof(superblock))
         put8(&self.parts[<int>PEAKS], bound_of(peak))
-        put_varint(chunks, self.parts[<int>POSITIONS].size)
+        put_number(chunks, self.parts[<int>POSITIONS].size)
         put8(chunks, bit_width(payloads.size))
         if not reserve(chunks, 4 * ranges + 8):
             return
@@ -261,7 +261,7 @@ cdef class Encoder:
         """Write the term that these rows of these runs hold, in the order of their documents."""
         cdef Slice key = string_at(runs[sources[0]].keys, rows[0])
         cdef int field = key.data[key.size - 1]
-        cdef Entry entry = Entry(self.lists.size, 0, 0)
+        cdef Entry entry = Entry(self.lists.size, 0, 0, 0)
         cdef const uint32_t* value
         cdef const uint32_t* end
         cdef Posting posting

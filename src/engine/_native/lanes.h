@@ -25,14 +25,25 @@ static inline void add_spread(uint64_t mask, const uint8_t *bytes, float weight,
     }
 }
 
+/* Not memset, which compilers turn into a string instruction that is slow to start. */
+static inline void clear_lanes(float *lanes) {
+    __m256 zeros = _mm256_setzero_ps();
+    __asm__("" : "+x"(zeros));
+    for (int at = 0; at < 64; at += 8) _mm256_storeu_ps(lanes + at, zeros);
+}
+
+static inline uint32_t half_at_least(const float *lanes, __m256 floors) {
+    __m256i reached[4];
+    for (int at = 0; at < 4; at++)
+        reached[at] = _mm256_castps_si256(_mm256_cmp_ps(_mm256_loadu_ps(lanes + 8 * at), floors, _CMP_GE_OQ));
+    __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(reached[0], reached[1]),
+                                       _mm256_packs_epi32(reached[2], reached[3]));
+    return _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+}
+
 static inline uint64_t lanes_at_least(const float *lanes, float floor) {
     __m256 floors = _mm256_set1_ps(floor);
-    uint64_t mask = 0;
-    for (int at = 0; at < 64; at += 8) {
-        __m256 reached = _mm256_cmp_ps(_mm256_loadu_ps(lanes + at), floors, _CMP_GE_OQ);
-        mask |= (uint64_t)_mm256_movemask_ps(reached) << at;
-    }
-    return mask;
+    return half_at_least(lanes, floors) | (uint64_t)half_at_least(lanes + 32, floors) << 32;
 }
 
 static inline float largest_lane(const float *lanes) {
@@ -52,6 +63,14 @@ static inline void fill_outside(uint64_t mask, float filler, float *lanes) {
     }
 }
 
+static inline uint64_t plane_by_lane(const uint8_t *plane, uint64_t mask) {
+    uint64_t by_rank;
+    memcpy(&by_rank, plane, 8);
+    return _pdep_u64(by_rank, mask);
+}
+
+#define BYTE_PLANES 7 /* These are added up in bytes. The few bits above them go one by one. */
+
 /* All ones in each of 32 bytes whose bit is set. */
 static inline __m256i bytes_of(uint32_t bits) {
     __m256i owner = _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
@@ -63,13 +82,11 @@ static inline __m256i bytes_of(uint32_t bits) {
 static inline void spread_planes(uint64_t mask, const uint8_t *planes, int count, int32_t *lanes) {
     int stride = (__builtin_popcountll(mask) + 7) / 8;
     __m256i halves[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
-    while (count--) {
-        uint64_t plane;
-        memcpy(&plane, planes + count * stride, 8);
-        plane = _pdep_u64(plane, mask);
+    for (int plane = count < BYTE_PLANES ? count : BYTE_PLANES; plane--;) {
+        uint64_t bits = plane_by_lane(planes + plane * stride, mask);
         for (int half = 0; half < 2; half++)
             halves[half] = _mm256_sub_epi8(_mm256_add_epi8(halves[half], halves[half]),
-                                           bytes_of(plane >> 32 * half));
+                                           bytes_of(bits >> 32 * half));
     }
     for (int half = 0; half < 2; half++) {
         __m256i values = _mm256_sub_epi8(halves[half], bytes_of(mask >> 32 * half));
@@ -80,6 +97,9 @@ static inline void spread_planes(uint64_t mask, const uint8_t *planes, int count
         _mm256_storeu_si256(out + 2, _mm256_cvtepu8_epi32(high));
         _mm256_storeu_si256(out + 3, _mm256_cvtepu8_epi32(_mm_srli_si128(high, 8)));
     }
+    for (int plane = BYTE_PLANES; plane < count; plane++)
+        for (uint64_t bits = plane_by_lane(planes + plane * stride, mask); bits; bits &= bits - 1)
+            lanes[__builtin_ctzll(bits)] += 1 << plane;
 }
 
 #else
@@ -87,6 +107,8 @@ static inline void spread_planes(uint64_t mask, const uint8_t *planes, int count
 static inline void add_spread(uint64_t mask, const uint8_t *bytes, float weight, float *lanes) {
     for (; mask; mask &= mask - 1) lanes[__builtin_ctzll(mask)] += *bytes++ * weight;
 }
+
+static inline void clear_lanes(float *lanes) { memset(lanes, 0, 64 * sizeof *lanes); }
 
 static inline uint64_t lanes_at_least(const float *lanes, float floor) {
     uint64_t mask = 0;

@@ -12,7 +12,7 @@ A frequent term, starting at a multiple of eight bytes:
     peaks           per occupied superblock, the greatest of its bounds
     bounds          per occupied range, `bound_of` its best document
     chunks          per occupied superblock:
-                        offset of its positions (varint) | bits per end (1) | ends | payloads
+                        offset of its positions (put_number) | bits per end (1) | ends | payloads
     positions       per occupied superblock:
                         bits per start (1) | bits per narrowing (1) | widest gap (1)
                         | (start, narrowing) per occupied range | gaps

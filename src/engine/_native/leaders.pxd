@@ -4,6 +4,7 @@ Of two equal scores, the smaller id wins. A segment's documents are sorted by id
 """
 
 from libc.stdint cimport uint32_t
+from libc.string cimport memcpy
 
 from engine._native.segment cimport Segment, read_id
 from engine._native.strings cimport Slice, compare
@@ -32,6 +33,17 @@ cdef inline int is_worse(const Leaders* leaders, Hit left, Hit right) except -1 
     read_id(leaders.segments[left.segment], left.document, &left_id)
     read_id(leaders.segments[right.segment], right.document, &right_id)
     return compare(left_id, right_id) > 0
+
+
+cdef inline float floor_from(const Leaders* leaders, uint32_t segment, size_t first) noexcept nogil:
+    """The least score with which documents from `first` on can enter: more, if they lose ties."""
+    cdef uint32_t bits = 0
+    cdef float floor = leaders.floor
+    if floor > 0 and leaders.hits[0].segment == segment and leaders.hits[0].document < first:
+        memcpy(&bits, &floor, 4)
+        bits += 1  # The next float up.
+        memcpy(&floor, &bits, 4)
+    return floor
 
 
 cdef inline int sink(Leaders* leaders, size_t at, Hit hit) except -1 nogil:

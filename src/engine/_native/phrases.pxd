@@ -5,44 +5,56 @@ with that many others among them, and it counts such windows that do not overlap
 count is at most that of the rarest word, which is what lets a word's bound serve for the phrase.
 """
 
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from engine._native.arena cimport allocate
 from engine._native.content cimport PARTS, field_text, split_parts
-from engine._native.layout cimport NO_POSITIONS
-from engine._native.plan cimport Leaf, Phrase, PhraseWord, Plan, SegmentPlan
-from engine._native.postings cimport (
-    Positions, Range, frequency_of, occurrences_before, range_positions, read_positions
-)
+from engine._native.layout cimport LANES, NO_POSITIONS
+from engine._native.plan cimport Leaf, Phrase, PhraseWord, Places, Plan, SegmentPlan
+from engine._native.postings cimport Gaps, frequency_of, occurrences_before
 from engine._native.strings cimport Slice, compare
 from engine._native.words cimport Words, next_word, start_words, word_of
 
+cdef extern from "positions.h" nogil:  # Both may touch up to SPARE values past their arrays.
+    void sum_gaps(const uint8_t* packed, uint64_t bit, int width, uint32_t count, uint32_t* out)
+
+    # Copy the anchors that have one of the others at that distance, and return how many they are.
+    uint32_t keep_followed(
+        const uint32_t* anchors,
+        uint32_t count,
+        const uint32_t* others,
+        uint32_t other_count,
+        int32_t distance,
+        uint32_t* kept,
+    )
+
+cdef enum:
+    SPARE = 8
+
 cdef enum:  # In the work budget's unit, which is about the cost of opening a range.
-    POSITIONS_PER_WORK = 16
-    TEXT_BYTES_PER_WORK = 8
+    POSITIONS_PER_WORK = 64
+    TEXT_BYTES_PER_WORK = 16
     WORK_PER_TEXT = 300
 
 
-cdef inline int make_room(Plan* plan, PhraseWord* word, uint32_t count) except -1 nogil:
-    cdef uint32_t* old = word.positions
-    if count > word.capacity:
-        word.capacity = 2 * count + 64
-        word.positions = <uint32_t*>allocate(&plan.arena, 4 * <size_t>word.capacity)
-        if word.count:
-            memcpy(word.positions, old, 4 * <size_t>word.count)
+cdef inline int make_room(Plan* plan, Places* places, uint32_t count) except -1 nogil:
+    cdef uint32_t* old = places.positions
+    if count + SPARE > places.capacity:
+        places.capacity = 2 * count + 8 * SPARE
+        places.positions = <uint32_t*>allocate(&plan.arena, 4 * <size_t>places.capacity)
+        if places.count:
+            memcpy(places.positions, old, 4 * <size_t>places.count)
     return 0
 
 
-cdef inline int load_positions(Plan* plan, const Leaf* leaf, int number, int slot) except -1 nogil:
-    cdef PhraseWord* word = leaf.phrase.words + number
-    cdef const Range* found = leaf.phrase.ranges + number
-    cdef Positions where = range_positions(leaf.lists + number, found)
-    cdef uint32_t count = frequency_of(found, slot)
-    where.bit += occurrences_before(found, slot) * where.width
-    make_room(plan, word, count)
-    read_positions(where, count, word.positions)
-    word.count = count
+cdef inline int load_positions(Plan* plan, PhraseWord* word, int slot) except -1 nogil:
+    cdef Gaps gaps = word.gaps
+    cdef uint32_t count = frequency_of(&word.range, slot)
+    gaps.bit += occurrences_before(&word.range, slot) * gaps.width
+    make_room(plan, &word.places, count)
+    sum_gaps(gaps.packed, gaps.bit, gaps.width, count, word.places.positions)
+    word.places.count = count
     plan.work_left -= 1 + count // POSITIONS_PER_WORK
     return 0
 
@@ -54,7 +66,7 @@ cdef inline int scan_text(Plan* plan, const Leaf* leaf, Slice content) except -1
     cdef PhraseWord* word
     cdef int number
     for number in range(leaf.phrase.distinct):
-        leaf.phrase.words[number].count = 0
+        leaf.phrase.words[number].places.count = 0
     split_parts(content, parts)
     start_words(&words, field_text(parts, leaf.field), plan.analyzer)
     plan.work_left -= WORK_PER_TEXT + content.size // TEXT_BYTES_PER_WORK
@@ -63,9 +75,9 @@ cdef inline int scan_text(Plan* plan, const Leaf* leaf, Slice content) except -1
             word = leaf.phrase.words + number
             if (word.text.size == words.size) & (word.text.data[0] == word_of(&words).data[0]):
                 if compare(word.text, word_of(&words)) == 0:
-                    make_room(plan, word, word.count + 1)
-                    word.positions[word.count] = words.position
-                    word.count += 1
+                    make_room(plan, &word.places, word.places.count + 1)
+                    word.places.positions[word.places.count] = words.position
+                    word.places.count += 1
     return 0
 
 
@@ -79,43 +91,33 @@ cdef inline int scan_stored(
     return 0
 
 
-cdef inline uint32_t keep_followed(
-    uint32_t* starts, uint32_t count, const PhraseWord* word, uint32_t place
-) noexcept nogil:
-    """Keep the starts that have the word `place` positions on, and return how many there are."""
-    cdef uint32_t kept = 0, at = 0, other = 0, wanted, position
-    while at < count and other < word.count:
-        wanted = starts[at] + place
-        position = word.positions[other]
-        starts[kept] = starts[at]
-        kept += wanted == position
-        at += wanted <= position
-        other += position <= wanted
-    return kept
-
-
-cdef inline int count_exact(Plan* plan, const Leaf* leaf, int slot) except -1 nogil:
+cdef inline int count_exact(Plan* plan, Phrase* phrase, int slot) except -1 nogil:
     """With a slot, positions are loaded only as needed; with -1 they are all there."""
-    cdef Phrase* phrase = leaf.phrase
-    cdef PhraseWord* word
-    cdef uint32_t count = 0, at
-    cdef int number, place
-    for number in range(phrase.distinct):
-        word = phrase.words + number
-        if slot >= 0:
-            load_positions(plan, leaf, number, slot)
-        for place in range(phrase.length):
-            if phrase.sequence[place] != number:
-                continue
-            if count:
-                count = keep_followed(phrase.starts.positions, count, word, place)
-            else:
-                make_room(plan, &phrase.starts, word.count)
-                for at in range(word.count):
-                    phrase.starts.positions[count] = word.positions[at] - place
-                    count += word.positions[at] >= <uint32_t>place
-            if not count:
-                return 0
+    cdef PhraseWord* word = phrase.words
+    cdef Places* kept
+    cdef int step
+    if slot >= 0:
+        load_positions(plan, word, slot)
+    cdef const uint32_t* anchors = word.places.positions
+    cdef uint32_t count = word.places.count
+    for step in range(1, phrase.length):
+        if phrase.words + phrase.steps[step].word != word:
+            word += 1
+            if slot >= 0:
+                load_positions(plan, word, slot)
+        kept = phrase.kept + step % 2
+        make_room(plan, kept, count)
+        count = keep_followed(
+            anchors,
+            count,
+            word.places.positions,
+            word.places.count,
+            phrase.steps[step].place - phrase.steps[0].place,
+            kept.positions,
+        )
+        anchors = kept.positions
+        if not count:
+            break
     return count
 
 
@@ -126,24 +128,24 @@ cdef inline int count_windows(PhraseWord* words, int distinct, uint32_t span) no
     cdef uint32_t last
     cdef int windows = 0, number
     for number in range(distinct):
-        words[number].cursor = 0
+        words[number].cursor = words[number].places.positions
     while True:
         earliest = words
         last = 0
         for number in range(distinct):
             word = words + number
-            if word.cursor + word.repeats > word.count:
+            if word.cursor + word.repeats > word.places.positions + word.places.count:
                 return windows
-            if word.positions[word.cursor] < earliest.positions[earliest.cursor]:
+            if word.cursor[0] < earliest.cursor[0]:
                 earliest = word
-            last = max(last, word.positions[word.cursor + word.repeats - 1])
-        if last - earliest.positions[earliest.cursor] > span:
+            last = max(last, word.cursor[word.repeats - 1])
+        if last - earliest.cursor[0] > span:
             earliest.cursor += 1
             continue
         windows += 1
         for number in range(distinct):
             word = words + number
-            while word.cursor < word.count and word.positions[word.cursor] <= last:
+            while word.cursor < word.places.positions + word.places.count and word.cursor[0] <= last:
                 word.cursor += 1
 
 
@@ -152,14 +154,14 @@ cdef inline int count_phrase(
 ) except -1 nogil:
     """The phrase's count in a document that holds its indexed words, whose ranges are open."""
     cdef Phrase* phrase = leaf.phrase
-    cdef int shift = part.segment.shift, slot = document & 63, number
+    cdef int shift = part.segment.shift, slot = document % LANES, number
     cdef uint32_t span = phrase.length - 1 + phrase.slop
     cdef bint index_decides = shift == 0 and phrase.indexed == phrase.distinct
     if index_decides and not phrase.slop:
-        return count_exact(plan, leaf, slot)
+        return count_exact(plan, phrase, slot)
     if shift != NO_POSITIONS:
         for number in range(phrase.indexed):
-            load_positions(plan, leaf, number, slot)
+            load_positions(plan, phrase.words + number, slot)
         if index_decides:
             return count_windows(phrase.words, phrase.distinct, span)
         if not count_windows(phrase.words, phrase.indexed, (span + (1 << shift) - 1) >> shift):
@@ -167,4 +169,4 @@ cdef inline int count_phrase(
     scan_stored(plan, leaf, part.number, document)
     if phrase.slop:
         return count_windows(phrase.words, phrase.distinct, span)
-    return count_exact(plan, leaf, -1)
+    return count_exact(plan, phrase, -1)

@@ -13,7 +13,7 @@ from engine._native.arena cimport Arena
 from engine._native.bm25 cimport Lengths, Norm
 from engine._native.content cimport FIELDS
 from engine._native.docsets cimport DocumentBits
-from engine._native.postings cimport PostingList, Range
+from engine._native.postings cimport Gaps, PostingList, Range
 from engine._native.segment cimport Segment
 from engine._native.strings cimport Slice
 from engine._native.words cimport Analyzer
@@ -33,24 +33,34 @@ cpdef enum Operator:  # In a postfix program over the clauses' numbers.
     EITHER = -2
     WITHOUT = -3
 
-cdef struct PhraseWord:  # Each distinct word of a phrase.
-    Slice text
-    int repeats
-    uint32_t* positions  # In the document at hand.
+cdef struct Places:  # Ascending positions in the document at hand.
+    uint32_t* positions
     uint32_t count
     uint32_t capacity
-    uint32_t cursor
+
+
+cdef struct PhraseWord:  # Each distinct word of a phrase, with its scratch.
+    Slice text
+    int repeats
+    Places places
+    const uint32_t* cursor
+    Gaps gaps  # Of the range at hand.
+    Range range
+
+
+cdef struct Step:
+    int word
+    int place  # In the phrase.
 
 
 cdef struct Phrase:
     PhraseWord* words  # Those that are indexed come first, rarest first.
     int distinct
     int indexed
-    int* sequence  # The word at each place.
+    Step* steps  # One for each place, in the order of the words.
     int length
     int slop
-    Range* ranges  # Scratch: each indexed word's range.
-    PhraseWord starts  # Scratch: where an exact phrase may begin.
+    Places kept[2]  # Scratch: where the first word may still be part of the phrase.
 
 
 cdef struct Leaf:
@@ -62,6 +72,7 @@ cdef struct Leaf:
     Lengths lengths
     Norm norm
     float weight
+    bint is_last  # No leaf after it adds to the score.
     float step  # The most that one step of a stored bound can add to a score.
 
 
@@ -89,12 +100,14 @@ cdef struct Plan:
     int segment_count
     const int* program  # NULL if the roles say it all.
     int program_size
-    uint64_t* masks  # Scratch for the program: a mask per clause number, then its stack.
+    uint64_t* masks  # Scratch for the program: for each lane, a mask per clause number.
+    uint64_t* stack
     int clause_numbers
     float slack  # The share of a bound by which rounding could make a sum exceed it.
     Analyzer analyzer
     PyObject* read_content
     long long work_left
+    bint only_counts  # Then no leaf has any weight.
 
 
 @cython.final

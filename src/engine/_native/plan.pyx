@@ -11,8 +11,8 @@ from engine._native.arena cimport allocate, allocate_zeroed, close_arena
 from engine._native.bm25 cimport BOUND_STEPS, k1, norm_of
 from engine._native.checksums cimport require
 from engine._native.docsets cimport DocumentSet
-from engine._native.layout cimport NO_POSITIONS
-from engine._native.lexicon cimport Entry
+from engine._native.layout cimport LANES, NO_POSITIONS
+from engine._native.lexicon cimport Entry, guess_block, prefetch_block
 from engine._native.segment cimport FieldLengths, SegmentReader, find_entries, live_holders, open_list
 from engine._native.strings cimport compare
 from engine._native.words cimport Words, next_word, start_words, word_of
@@ -86,17 +86,31 @@ cdef class Weights:
         self.prior = prior
 
 
-cdef int look_up(Plan* plan, Collection collection, Term* term, int fields) except -1:
+cdef int look_up(Plan* plan, Collection collection, Draft* draft) except -1:
+    """Find the terms in every segment, a step at a time for all, so that cache misses overlap."""
+    cdef int segments = collection.segment_count, lookups = draft.term_count * segments, at, number, field
+    cdef size_t* guesses = <size_t*>allocate(&plan.arena, lookups * sizeof(size_t))
+    cdef Entry* entries = <Entry*>allocate(&plan.arena, lookups * FIELDS * sizeof(Entry))
+    cdef const Segment* segment
     cdef uint32_t holders
-    cdef int number, field
-    term.entries = <Entry*>allocate(&plan.arena, collection.segment_count * FIELDS * sizeof(Entry))
-    for number in range(collection.segment_count):
-        find_entries(collection.segments[number], term.text, term.entries + number * FIELDS)
-    for field in range(<int>FIELDS):
-        holders = 0
-        for number in range(collection.segment_count if fields >> field & 1 else 0):
-            holders += live_holders(collection.segments[number], term.entries[number * FIELDS + field])
-        term.holders = max(term.holders, holders)
+    cdef Term* term
+    for at in range(lookups):
+        segment = collection.segments[at % segments]
+        guesses[at] = guess_block(&segment.lexicon, draft.terms[at // segments].text)
+    for at in range(lookups):
+        prefetch_block(&collection.segments[at % segments].lexicon, guesses[at])
+    for at in range(lookups):
+        segment, term = collection.segments[at % segments], draft.terms + at // segments
+        find_entries(segment, term.text, guesses[at], draft.fields, entries + at * FIELDS)
+    for number in range(draft.term_count):
+        term = draft.terms + number
+        term.entries = entries
+        for field in range(<int>FIELDS):
+            holders = 0
+            for at in range(segments if draft.fields >> field & 1 else 0):
+                holders += live_holders(collection.segments[at], entries[at * FIELDS + field])
+            term.holders = max(term.holders, holders)
+        entries += segments * FIELDS
     return 0
 
 
@@ -121,10 +135,10 @@ cdef int read_terms(
             term.text.data = <uint8_t*>memcpy(allocate(&plan.arena, words.size), words.folded, words.size)
             if collection.stop_words:
                 term.indexed = (<char*>words.folded)[:words.size] not in collection.stop_words
-            look_up(plan, collection, term, draft.fields)
         term.repeats += 1
         sequence[length] = known
         length += 1
+    look_up(plan, collection, draft)
     return length
 
 
@@ -142,13 +156,13 @@ cdef int draft_phrase(Plan* plan, Draft* draft, int* sequence, int length, int s
     """Put the terms in the order in which to open them, and describe the phrase."""
     cdef int count = draft.term_count, at, other, place
     cdef Term* ordered = <Term*>allocate(&plan.arena, count * sizeof(Term))
-    cdef int* places = <int*>allocate(&plan.arena, count * sizeof(int))
-    cdef Phrase* phrase = <Phrase*>allocate(&plan.arena, sizeof(Phrase))
-    cdef PhraseWord* words = <PhraseWord*>allocate(&plan.arena, count * sizeof(PhraseWord))
-    cdef Range* ranges = <Range*>allocate(&plan.arena, count * sizeof(Range))
+    cdef int* numbers = <int*>allocate(&plan.arena, count * sizeof(int))
+    cdef Phrase* phrase = <Phrase*>allocate_zeroed(&plan.arena, sizeof(Phrase))
     cdef Term* term
-    cdef PhraseWord starts = PhraseWord(Slice(NULL, 0), 0, NULL, 0, 0, 0)
-    phrase[0] = Phrase(words, count, 0, sequence, length, slop, ranges, starts)
+    phrase.words = <PhraseWord*>allocate_zeroed(&plan.arena, count * sizeof(PhraseWord))
+    phrase.steps = <Step*>allocate(&plan.arena, length * sizeof(Step))
+    phrase.distinct = count
+    phrase.slop = slop
     for at in range(count):
         term = draft.terms + at
         place = 0
@@ -157,12 +171,16 @@ cdef int draft_phrase(Plan* plan, Draft* draft, int* sequence, int length, int s
                 place += not opens_before(term, draft.terms + other)
             else:
                 place += opens_before(draft.terms + other, term)
-        places[at] = place
+        numbers[place] = at
         ordered[place] = term[0]
-        words[place] = PhraseWord(term.text, term.repeats, NULL, 0, 0, 0)
+        phrase.words[place].text = term.text
+        phrase.words[place].repeats = term.repeats
         phrase.indexed += term.indexed
-    for at in range(length):
-        sequence[at] = places[sequence[at]]
+    for at in range(count):
+        for place in range(length):
+            if sequence[place] == numbers[at]:
+                phrase.steps[phrase.length] = Step(at, place)
+                phrase.length += 1
     draft.terms = ordered
     draft.term_count = phrase.indexed
     draft.phrase = phrase
@@ -259,15 +277,24 @@ cdef int bind(
         for field in range(<int>FIELDS):
             if draft.fields >> field & 1:
                 leaf.members = NULL
+                leaf.is_last = False
                 leaf.phrase = draft.phrase
                 leaf.list_count = draft.term_count if draft.phrase != NULL else 1
                 leaf.field = field
                 leaf.weight = draft.weight * (k1() + 1) * weights.fields[field]
-                leaf.weight *= draft.role < SILENT
+                leaf.weight *= draft.role < SILENT and not plan.only_counts
                 leaf += add_leaf(plan, collection, part, leaf, draft.terms + unit)
     clause[0] = Clause(leaves, leaf - leaves, draft.role, draft.number)
     part.clause_count += leaf > leaves
     return leaf > leaves
+
+
+cdef void mark_last_leaf(SegmentPlan* part) noexcept:
+    cdef int at
+    for at in reversed(range(part.clause_count)):
+        if part.clauses[at].role < SILENT:
+            part.clauses[at].leaves[part.clauses[at].leaf_count - 1].is_last = True
+            return
 
 
 cdef int make_plan(
@@ -297,12 +324,13 @@ cdef int make_plan(
         part[0] = SegmentPlan(collection.segments[number], number, NULL, 0, NULL, 0, 0, <size_t>-1)
         part.clauses = <Clause*>allocate(&plan.arena, count * sizeof(Clause))
         part.lists = <PostingList*>allocate(&plan.arena, lists * sizeof(PostingList))
-        if part.segment.signals.range_priors != NULL:
+        if part.segment.signals.range_priors != NULL and not plan.only_counts:
             part.prior_step = weights.prior / BOUND_STEPS
         for at in range(count):
             if not bind(plan, collection, part, drafts + at, weights) and drafts[at].role == REQUIRED:
                 break
         else:
+            mark_last_leaf(part)
             plan.segment_count += part.clause_count > 0
 
     cdef int* steps = <int*>allocate(&plan.arena, len(program) * sizeof(int))
@@ -311,7 +339,9 @@ cdef int make_plan(
     plan.program = steps if program else NULL
     plan.program_size = len(program)
     plan.clause_numbers = len(clauses)
-    plan.masks = <uint64_t*>allocate_zeroed(&plan.arena, 8 * (len(clauses) + len(program)))
+    if program:
+        plan.masks = <uint64_t*>allocate(&plan.arena, 8 * LANES * len(clauses))
+        plan.stack = <uint64_t*>allocate(&plan.arena, 8 * len(program))
     plan.slack = (lists + 8) * 2.5e-7
     plan.analyzer = collection.analyzer
     plan.read_content = <PyObject*>collection.read_content

@@ -5,15 +5,19 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from engine._native.arena cimport Arena, allocate, allocate_zeroed
 from engine._native.bits cimport load64, low_bits, lowest_bit, popcount, prefetch
 from engine._native.bm25 cimport Lengths, Norm, bound_of, length_of, saturation
-from engine._native.buffer cimport read_varint
+from engine._native.buffer cimport read_number, read_varint
 from engine._native.checksums cimport Region, require
-from engine._native.lanes cimport MOST_SPREAD_PLANES, spread_planes
+from engine._native.lanes cimport spread_planes
 from engine._native.layout cimport (
     DENSE_HEADER, ESCAPE, LANE_BITS, LANES, LONGEST_SPARSE, POSITIONS_HEADER, REGION_BITS,
     SUPERBLOCK_BITS, Header, Superblock, regions_of,
 )
 from engine._native.lexicon cimport Entry
 from engine._native.packing cimport unpack
+from engine._native.strings cimport Slice
+
+cdef enum:
+    PREFETCHED_RANGES = 16  # About as many as two cache lines hold.
 
 cdef struct Lanes:  # Which of 64 lanes hold a term, and a bound for each that does.
     uint64_t presence
@@ -23,6 +27,13 @@ cdef struct Lanes:  # Which of 64 lanes hold a term, and a bound for each that d
 cdef struct RarePosting:
     uint32_t document
     uint32_t gaps_before
+
+
+cdef struct Chunk:
+    const uint8_t* ends
+    const uint8_t* payloads
+    uint64_t positions
+    int end_bits
 
 
 cdef struct PostingList:
@@ -36,6 +47,7 @@ cdef struct PostingList:
     const RarePosting* rare  # NULL for a frequent term. One more entry closes the last posting.
     const uint32_t* rare_starts  # Per occupied range, and once more: its first entry in `rare`.
     Superblock current  # Set by `enter_superblock`.
+    Chunk chunk  # Of the current superblock. Its `ends` are NULL until it has been read.
 
 
 cdef struct Range:  # One term's documents in one range.
@@ -46,7 +58,7 @@ cdef struct Range:  # One term's documents in one range.
     int32_t frequencies[LANES]
 
 
-cdef struct Positions:  # Where one document's gaps are.
+cdef struct Gaps:  # Where some packed gaps between positions begin.
     const uint8_t* packed
     uint64_t bit
     int width
@@ -145,28 +157,64 @@ cdef inline Lanes region_lanes(const PostingList* postings, size_t region) noexc
     return Lanes(postings.occupied[region], postings.peaks + postings.occupied_before[region])
 
 
-cdef inline void enter_superblock(PostingList* postings, size_t superblock) noexcept nogil:
+cdef inline const Superblock* find_superblock(
+    const PostingList* postings, size_t superblock
+) noexcept nogil:
     cdef uint64_t occupied = postings.occupied[superblock // LANES]
     cdef size_t before = postings.occupied_before[superblock // LANES]
-    if occupied >> superblock % LANES & 1:
-        postings.current = postings.superblocks[before + rank_of(occupied, superblock % LANES)]
-    else:
-        postings.current = Superblock(0, 0, 0)
+    if not occupied >> superblock % LANES & 1:
+        return NULL
+    return postings.superblocks + before + rank_of(occupied, superblock % LANES)
+
+
+cdef inline void enter_superblock(PostingList* postings, size_t superblock) noexcept nogil:
+    cdef const Superblock* entry = find_superblock(postings, superblock)
+    postings.current = Superblock(0, 0, 0) if entry == NULL else entry[0]
+    postings.chunk.ends = NULL
 
 
 cdef inline Lanes superblock_lanes(const PostingList* postings) noexcept nogil:
     return Lanes(postings.current.presence, postings.bounds + postings.current.ranges_before)
 
 
-cdef inline void prefetch_chunk(const PostingList* postings) noexcept nogil:
-    if postings.rare == NULL:
-        prefetch(postings.chunks + postings.current.chunk)
-        prefetch(postings.chunks + postings.current.chunk + 64)
+cdef inline uint8_t bound_at(const PostingList* postings, int lane) noexcept nogil:
+    """Of an occupied range of the current superblock."""
+    return superblock_lanes(postings).bounds[rank_of(postings.current.presence, lane)]
 
 
-cdef inline void open_range(const PostingList* postings, int lane, Range* found) noexcept nogil:
+cdef inline void prefetch_chunk(const PostingList* postings, size_t superblock) noexcept nogil:
+    cdef const Superblock* entry = find_superblock(postings, superblock)
+    if entry != NULL and postings.rare == NULL:
+        prefetch(postings.chunks + entry.chunk)
+        prefetch(postings.chunks + entry.chunk + 64)
+
+
+cdef inline Slice payload_of(PostingList* postings, int number) noexcept nogil:
+    """The payload of a frequent term's `number`th occupied range in the current superblock."""
+    cdef Chunk* chunk = &postings.chunk
+    cdef const uint8_t* cursor
+    if chunk.ends == NULL:
+        cursor = postings.chunks + postings.current.chunk
+        chunk.positions = read_number(&cursor)
+        chunk.end_bits = cursor[0]
+        chunk.ends = cursor + 1
+        chunk.payloads = chunk.ends + (popcount(postings.current.presence) * cursor[0] + 7) // 8
+    cdef int bits = chunk.end_bits
+    cdef size_t start = unpack(chunk.ends, max(number - 1, 0) * bits, bits if number else 0)
+    return Slice(chunk.payloads + start, unpack(chunk.ends, number * bits, bits) - start)
+
+
+cdef inline void prefetch_ranges(PostingList* postings, uint64_t ranges) noexcept nogil:
+    """Start loading the payloads of some ranges, unless `prefetch_chunk` has covered them."""
+    if postings.rare == NULL and popcount(postings.current.presence) > PREFETCHED_RANGES:
+        while ranges:
+            prefetch(payload_of(postings, rank_of(postings.current.presence, lowest_bit(ranges))).data)
+            ranges &= ranges - 1
+
+
+cdef inline void open_range(PostingList* postings, int lane, Range* found) noexcept nogil:
     """Read an occupied range of the current superblock."""
-    cdef int number = rank_of(postings.current.presence, lane), slot, end_bits
+    cdef int number = rank_of(postings.current.presence, lane), slot
     cdef const uint32_t* starts
     cdef const RarePosting* rare
     cdef uint64_t mask = 0
@@ -182,21 +230,15 @@ cdef inline void open_range(const PostingList* postings, int lane, Range* found)
         found.mask = mask
         return
 
-    cdef const uint8_t* ends = postings.chunks + postings.current.chunk
-    read_varint(&ends)
-    end_bits = ends[0]
-    ends += 1
-    cdef const uint8_t* payloads = ends + (popcount(postings.current.presence) * end_bits + 7) // 8
-    cdef const uint8_t* end = payloads + unpack(ends, number * end_bits, end_bits)
-    cdef const uint8_t* cursor = payloads
-    cursor += unpack(ends, max(number - 1, 0) * end_bits, end_bits if number else 0)
-    if end - cursor > LONGEST_SPARSE:
+    cdef Slice payload = payload_of(postings, number)
+    cdef const uint8_t* cursor = payload.data
+    if payload.size > LONGEST_SPARSE:
         found.mask = load64(cursor)
         found.plane_count = cursor[8]
         found.planes = cursor + DENSE_HEADER
         return
     cdef int32_t excess
-    while cursor < end:
+    while cursor < payload.data + payload.size:
         slot = cursor[0] % LANES
         excess = cursor[0] >> LANE_BITS
         cursor += 1
@@ -219,8 +261,8 @@ cdef inline int32_t frequency_of(const Range* found, int slot) noexcept nogil:
 
 
 cdef inline bint spread_frequencies(Range* found) noexcept nogil:
-    """Fill every lane of `frequencies`, zero where the term is absent, if that can be done fast."""
-    if not 0 <= found.plane_count <= MOST_SPREAD_PLANES:
+    """Fill every lane of `frequencies`, zero where the term is absent, if the range is dense."""
+    if found.plane_count < 0:
         return False
     spread_planes(found.mask, found.planes, found.plane_count, found.frequencies)
     return True
@@ -239,32 +281,21 @@ cdef inline uint64_t occurrences_before(const Range* found, int slot) noexcept n
     return total
 
 
-cdef inline Positions range_positions(
-    const PostingList* postings, const Range* found
-) noexcept nogil:
+cdef inline Gaps range_gaps(const PostingList* postings, const Range* found) noexcept nogil:
     """Where the gaps of the range's first document are."""
     cdef const uint8_t* header = postings.positions
     cdef uint64_t start
     if postings.rare != NULL:
         start = postings.rare_starts[postings.current.ranges_before + found.number]
-        return Positions(header + 1, <uint64_t>postings.rare[start].gaps_before * header[0], header[0])
-    cdef const uint8_t* chunk = postings.chunks + postings.current.chunk
-    header += read_varint(&chunk)
+        return Gaps(header + 1, <uint64_t>postings.rare[start].gaps_before * header[0], header[0])
+    header += postings.chunk.positions
     cdef int start_bits = header[0], narrowing_bits = header[1], width = header[2]
     cdef int entry_bits = start_bits + narrowing_bits
     cdef const uint8_t* table = header + POSITIONS_HEADER
     cdef uint64_t entry = unpack(table, found.number * entry_bits, entry_bits)
     start = entry & low_bits(start_bits)
-    return Positions(
+    return Gaps(
         table + (popcount(postings.current.presence) * entry_bits + 7) // 8,
         start if narrowing_bits else start * width,
         width - (entry >> start_bits),
     )
-
-
-cdef inline void read_positions(Positions where, uint32_t count, uint32_t* out) noexcept nogil:
-    cdef uint32_t position = 0, at
-    for at in range(count):
-        position += unpack(where.packed, where.bit, where.width)
-        where.bit += where.width
-        out[at] = position

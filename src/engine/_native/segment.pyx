@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memset
+from libc.string cimport memset
 
 from engine._native.arena cimport Arena, close_arena
 from engine._native.bits cimport lowest_bit
@@ -10,38 +10,9 @@ from engine._native.bm25 cimport Lengths, Norm
 from engine._native.checksums cimport Section
 from engine._native.docsets cimport DocumentSet, add_range
 from engine._native.layout cimport LANES, regions_of
-from engine._native.lexicon cimport LexiconCursor, advance, key_of, seek
+from engine._native.lexicon cimport BLOCK_KEYS, advance, key_of, seek
 from engine._native.postings cimport Range, enter_superblock, open_range
 from engine._native.strings cimport Strings, compare, string_at
-
-
-cdef inline bint key_starts_with(const LexiconCursor* cursor, Slice start) noexcept nogil:
-    return cursor.key_size > start.size and memcmp(cursor.key, start.data, start.size) == 0
-
-
-cdef int find_entries(const Segment* segment, Slice word, Entry* entries) except -1 nogil:
-    """Fill in the word's entry in each field, with no documents where it is absent."""
-    cdef LexiconCursor cursor
-    cdef bint found = seek(&cursor, &segment.lexicon, word)
-    memset(entries, 0, FIELDS * sizeof(Entry))
-    while found and key_starts_with(&cursor, word) and cursor.key[word.size] < FIELDS:
-        entries[cursor.key[word.size]] = cursor.entry
-        found = advance(&cursor)
-    return 0
-
-
-cdef uint32_t live_holders(const Segment* segment, Entry entry) noexcept nogil:
-    """The documents of a list that have not been deleted."""
-    cdef const uint64_t* base = segment.thinned_lists
-    cdef size_t size = segment.thinned
-    if not size or not entry.documents:
-        return entry.documents
-    while size > 1:
-        base += (size // 2) * (base[size // 2] <= entry.offset)
-        size -= size // 2
-    if base[0] != entry.offset:
-        return entry.documents
-    return entry.documents - segment.thinned_by[base - segment.thinned_lists]
 
 
 cdef int add_holders(
@@ -96,9 +67,8 @@ cdef class SegmentReader:
             field.average_at_build = averages[number]
         if deleted is not None:
             segment.deleted = deleted.bits.ranges
-            segment.thinned_lists = <const uint64_t*>self._whole(sections, "thinned_lists")
-            segment.thinned_by = <const uint32_t*>self._whole(sections, "thinned_by")
-            segment.thinned = len(sections["thinned_by"]) // 4
+            segment.thinned = self._region(sections, "thinned")
+            segment.thinned_by = self._region(sections, "thinned_by")
         if "priors" in sections:
             segment.signals.priors = self._region(sections, "priors")
             segment.signals.range_priors = self._whole(sections, "range_priors")
@@ -116,10 +86,15 @@ cdef class SegmentReader:
         require(&region, 0, region.size)
         return region.data
 
-    def list_offsets(self, Strings keys):
-        """The 64-bit offset of the list under each key. Every key must be in the lexicon."""
-        offsets = bytearray(8 * keys.view.count)
-        cdef uint64_t* out = <uint64_t*><char*>offsets
+    @property
+    def ordinal_limit(self):
+        """One more than the highest ordinal that a key can have."""
+        return self.segment.lexicon.blocks * BLOCK_KEYS
+
+    def ordinals(self, Strings keys):
+        """The 32-bit ordinal of each key. Every key must be in the lexicon."""
+        ordinals = bytearray(4 * keys.view.count)
+        cdef uint32_t* out = <uint32_t*><char*>ordinals
         cdef LexiconCursor cursor
         cdef Slice key
         cdef size_t row
@@ -127,8 +102,8 @@ cdef class SegmentReader:
             key = string_at(&keys.view, row)
             if not seek(&cursor, &self.segment.lexicon, key) or compare(key_of(&cursor), key):
                 raise KeyError(keys[row])
-            out[row] = cursor.entry.offset
-        return memoryview(offsets).cast("Q")
+            out[row] = cursor.entry.ordinal
+        return memoryview(ordinals).cast("I")
 
     def complete(self, bytes start, int fields):
         """The words that begin with `start` in the fields whose bits are set.

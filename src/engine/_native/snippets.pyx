@@ -6,22 +6,16 @@ from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from engine._native.strings cimport Slice
-from engine._native.words cimport LONGEST_WORD, Analyzer, Words, next_word, start_words
+from engine._native.words cimport Words, next_word, start_words
 
 cdef enum:
-    MOST_TERMS = 64
     MOST_HITS = 128  # In one window: a word and a space take two bytes.
     WINDOW_BYTES = 180  # From a passage's first hit to its last.
     LEAD_BYTES = 60
     SNIPPET_BYTES = 260
-    LONGEST_WEIGHT = 8  # A word weighs as much as it is long, up to this: long words are rare.
-    IN_ORDER_WEIGHT = 3  # For each word that follows the one before it in the query.
+    ELLIPSIS_BYTES = 3
 
-cdef struct Term:
-    size_t size
-    bint is_prefix
-    uint8_t text[LONGEST_WORD]
-
+cdef const char* ELLIPSIS = b"\xe2\x80\xa6"
 
 cdef struct Hit:
     const uint8_t* start
@@ -29,125 +23,121 @@ cdef struct Hit:
     bint in_order
 
 
-cdef struct Passage:
-    const uint8_t* start  # Its first hit, or NULL if the text has none.
-    int weight
-
-
 @cython.final
 cdef class Highlighter:
     """Makes snippets for a query's `words`, given as UTF-8, and its folded `prefixes`."""
-
-    cdef Term terms[MOST_TERMS]
-    cdef int count
-    cdef int best_weight  # Of a passage that cannot be bettered.
-    cdef uint8_t begins_term[256]
-    cdef Analyzer analyzer
 
     def __cinit__(self, bytes words, list prefixes, Analyzer analyzer):
         cdef Words cursor
         self.analyzer = analyzer
         start_words(&cursor, Slice(words, len(words)), analyzer)
         while next_word(&cursor):
-            if self.term_of(&cursor) < 0:
-                self.add_term(<uint8_t*>cursor.folded, cursor.size, False)
+            if term_of(self, &cursor) < 0:
+                add_term(self, <uint8_t*>cursor.folded, cursor.size, False)
         for prefix in prefixes:
-            self.add_term(<bytes?>prefix, min(len(prefix), <int>LONGEST_WORD), True)
+            add_term(self, <bytes?>prefix, min(len(prefix), <int>LONGEST_WORD), True)
 
-    cdef void add_term(self, const uint8_t* text, size_t size, bint is_prefix) noexcept:
-        cdef Term* term = self.terms + self.count
-        if self.count < MOST_TERMS and size:
-            memcpy(term.text, text, size)
-            term.size = size
-            term.is_prefix = is_prefix
-            self.begins_term[text[0]] = True
-            self.best_weight += min(size, <size_t>LONGEST_WEIGHT) + IN_ORDER_WEIGHT * (self.count > 0)
-            self.count += 1
+    def snippet(self, bytes main, bytes other, bint is_first=True, bint is_last=True):
+        """A passage of `main`, or of `other` if only that has the words, and its highlights.
 
-    cdef inline int term_of(self, const Words* words) noexcept nogil:
-        cdef const Term* term
-        cdef int at
-        for at in range(self.count if self.begins_term[(<const uint8_t*>words.folded)[0]] else 0):
-            term = self.terms + at
+        A highlight is a start and an end, in characters. The texts may be an excerpt, which is
+        not the first or not the last of its document.
+        """
+        cdef Slice text = Slice(main, len(main)), fallback = Slice(other, len(other))
+        cdef const uint8_t* hit = best_passage(self, text)
+        if hit == NULL:
+            hit = best_passage(self, fallback)
+            if hit != NULL or not text.size:
+                text, is_first = fallback, True
+        cdef const uint8_t* start = text.data if hit == NULL else lead_in(text, hit)
+        cdef const uint8_t* end = lead_out(text, start)
+        cdef uint8_t shown[SNIPPET_BYTES + 2 * ELLIPSIS_BYTES]
+        cdef uint8_t* out = shown
+        if (start - 1)[0] != c"\n" if start > text.data else not is_first:
+            out = <uint8_t*>memcpy(out, ELLIPSIS, ELLIPSIS_BYTES) + ELLIPSIS_BYTES
+        out = copy_on_one_line(Slice(start, end - start), out)
+        if end < text.data + text.size or not is_last:
+            out = <uint8_t*>memcpy(out, ELLIPSIS, ELLIPSIS_BYTES) + ELLIPSIS_BYTES
+        text = Slice(&shown[0], out - shown)
+        return PyUnicode_DecodeUTF8(<char*>shown, text.size, NULL), highlights(self, text)
+
+
+cdef void add_term(Highlighter query, const uint8_t* text, size_t size, bint is_prefix) noexcept:
+    cdef Term* term = query.terms + query.count
+    if query.count < MOST_TERMS and size:
+        memcpy(term.text, text, size)
+        term.size = size
+        term.is_prefix = is_prefix
+        query.sizes_by_start[text[0]] |= 0xFF if is_prefix else 1 << size % 8
+        query.best_weight += weight_of(term) + IN_ORDER_WEIGHT * (query.count > 0)
+        query.count += 1
+
+
+cdef inline int term_of(Highlighter query, const Words* words) noexcept:
+    cdef const Term* term
+    cdef int at
+    if query.sizes_by_start[(<const uint8_t*>words.folded)[0]] >> words.size % 8 & 1:
+        for at in range(query.count):
+            term = query.terms + at
             if words.size == term.size or (term.is_prefix and words.size > term.size):
                 if memcmp(words.folded, term.text, term.size) == 0:
                     return at
-        return -1
+    return -1
 
-    cdef int weigh(self, const Hit* ring, size_t first, size_t stop) noexcept nogil:
-        cdef uint64_t seen = 0, seen_in_order = 0, bit
-        cdef int weight = 0
-        cdef Hit hit
-        cdef size_t at
-        for at in range(first, stop):
-            hit = ring[at % MOST_HITS]
-            bit = 1ULL << hit.term
-            if not seen & bit:
-                weight += min(self.terms[hit.term].size, <size_t>LONGEST_WEIGHT)
-            if hit.in_order and at > first and not seen_in_order & bit:
-                weight += IN_ORDER_WEIGHT
-                seen_in_order |= bit
-            seen |= bit
-        return weight
 
-    cdef Passage best_passage(self, Slice text) noexcept nogil:
-        cdef Passage best = Passage(NULL, 0)
-        cdef Hit ring[MOST_HITS]
-        cdef size_t first = 0, stop = 0
-        cdef int term, previous = -1, weight
-        cdef Words words
-        start_words(&words, text, self.analyzer)
-        while best.weight < self.best_weight and next_word(&words):
-            term = self.term_of(&words)
-            if term >= 0:
-                ring[stop % MOST_HITS] = Hit(words.start, term, term > 0 and term == previous + 1)
-                stop += 1
-                while words.start - ring[first % MOST_HITS].start > WINDOW_BYTES:
+cdef int weigh(Highlighter query, const Hit* ring, size_t first, size_t stop) noexcept:
+    cdef uint64_t seen = 0, seen_in_order = 0, bit
+    cdef int weight = 0
+    cdef bint in_order
+    cdef Hit hit
+    cdef size_t at
+    for at in range(first, stop):
+        hit = ring[at % MOST_HITS]
+        bit = 1ULL << hit.term
+        in_order = hit.in_order & (at > first) & (seen_in_order & bit == 0)
+        weight += weight_of(query.terms + hit.term) * (seen & bit == 0) + IN_ORDER_WEIGHT * in_order
+        seen_in_order |= bit * in_order
+        seen |= bit
+    return weight
+
+
+cdef const uint8_t* best_passage(Highlighter query, Slice text) noexcept:
+    """Its first hit, or NULL if the text has none."""
+    cdef const uint8_t* best = NULL
+    cdef Hit ring[MOST_HITS]
+    cdef size_t first = 0, stop = 0
+    cdef int term, previous = -1, weight, heaviest = 0
+    cdef Words words
+    start_words(&words, text, query.analyzer)
+    while heaviest < query.best_weight and next_word(&words):
+        term = term_of(query, &words)
+        if term >= 0:
+            ring[stop % MOST_HITS] = Hit(words.start, term, term > 0 and term == previous + 1)
+            stop += 1
+            while words.start - ring[first % MOST_HITS].start > WINDOW_BYTES:
+                first += 1
+            weight = weigh(query, ring, first, stop)
+            if weight > heaviest:
+                while weigh(query, ring, first + 1, stop) == weight:
                     first += 1
-                weight = self.weigh(ring, first, stop)
-                if weight > best.weight:
-                    while self.weigh(ring, first + 1, stop) == weight:
-                        first += 1
-                    best = Passage(ring[first % MOST_HITS].start, weight)
-            previous = term
-        return best
-
-    def snippet(self, bytes main, bytes other):
-        """A passage of `main`, or of `other` if only that has the words, and its highlights.
-
-        A highlight is a start and an end, in characters.
-        """
-        cdef Slice text = Slice(main, len(main)), fallback = Slice(other, len(other))
-        cdef Passage passage
-        with nogil:
-            passage = self.best_passage(text)
-            if passage.start == NULL:
-                passage = self.best_passage(fallback)
-                if passage.start != NULL or not text.size:
-                    text = fallback
-        cdef const uint8_t* start = text.data if passage.start == NULL else lead_in(text, passage.start)
-        cdef const uint8_t* end = lead_out(text, start)
-        cdef bint cut_before = start > text.data and (start - 1)[0] != c"\n"
-        shown = b" ".join((<const char*>start)[:end - start].split())
-        shown = ELLIPSIS * cut_before + shown + ELLIPSIS * (end < text.data + text.size)
-        return PyUnicode_DecodeUTF8(shown, len(shown), NULL), self.highlights(shown)
-
-    cdef tuple highlights(self, bytes text):
-        cdef const uint8_t* counted = text
-        cdef size_t characters = 0, start
-        cdef Words words
-        found = []
-        start_words(&words, Slice(text, len(text)), self.analyzer)
-        while next_word(&words):
-            if self.term_of(&words) >= 0:
-                start = characters + characters_between(counted, words.start)
-                characters = start + characters_between(words.start, words.at)
-                counted = words.at
-                found.append((start, characters))
-        return tuple(found)
+                best, heaviest = ring[first % MOST_HITS].start, weight
+        previous = term
+    return best
 
 
-cdef bytes ELLIPSIS = "…".encode()
+cdef tuple highlights(Highlighter query, Slice text):
+    cdef const uint8_t* counted = text.data
+    cdef size_t characters = 0, start
+    cdef Words words
+    found = []
+    start_words(&words, text, query.analyzer)
+    while next_word(&words):
+        if term_of(query, &words) >= 0:
+            start = characters + characters_between(counted, words.start)
+            characters = start + characters_between(words.start, words.at)
+            counted = words.at
+            found.append((start, characters))
+    return tuple(found)
 
 
 cdef inline bint continues_character(uint8_t byte) noexcept:
@@ -159,6 +149,19 @@ cdef size_t characters_between(const uint8_t* start, const uint8_t* end) noexcep
     for at in range(end - start):
         characters += not continues_character(start[at])
     return characters
+
+
+cdef uint8_t* copy_on_one_line(Slice text, uint8_t* out) noexcept:
+    """With one space for each run of spaces and control characters, and none at the ends."""
+    cdef const uint8_t* start = out
+    cdef bint after_space = True, is_space
+    cdef size_t at
+    for at in range(text.size):
+        is_space = text.data[at] <= c" "
+        out[0] = max(text.data[at], <uint8_t>c" ")
+        out += not (is_space & after_space)
+        after_space = is_space
+    return out - (after_space and out > start)
 
 
 cdef const uint8_t* lead_in(Slice text, const uint8_t* hit) noexcept:

@@ -29,12 +29,3 @@ def top(
     budget: int = ...,
     exhaustive: bool = False,
 ) -> tuple[list[tuple[str, float, int, int, int]], bool]: ...
-def count(
-    collection: Collection,
-    clauses: list[_Clause],
-    program: list[int],
-    weights: Weights,
-    fold: bool,
-    sample: int,
-    budget: int = ...,
-) -> tuple[int, bool]: ...

@@ -28,7 +28,7 @@ from engine.store.container import Container, ContainerWriter
 from engine.store.pagelog import Gap, PageLog, Span
 from engine.store.warc import Capture, Records, Removal, id_of
 
-_RECORD = b"%b\xff%b\xff%b\xff\xff%b\xff%b\xff\xff"  # Heading, URL, address, title and text.
+_RECORD = b"%b\xff%b\xff%b\xff%b\xff\xff\xff%b\xff"  # Heading, URL, title, text and address.
 _decode_records = msgspec.json.Decoder(Record).decode_lines
 
 
@@ -116,7 +116,7 @@ class _Collector:
                 moment = entry.added_at if record.fetched_at is None else record.fetched_at
                 heading = heading_parts(record.url, record.language, moment, b"")
                 url, address = record.url.encode(), address_of(record.url)
-            texts = (heading, url, address, record.title.encode(), record.text.encode())
+            texts = (heading, url, record.title.encode(), record.text.encode(), address)
             self.contents[record.id] = _RECORD % texts
         if self.nodes:
             for record in records:
@@ -133,7 +133,7 @@ def _page_content(capture: Capture, page: Page) -> bytes:
     heading = heading_parts(capture.url, page.language, capture.fetched_at, flags)
     headings = page.headings.replace(b"\n", ITEM_BREAK)
     other = b"\n".join(filter(None, (page.other, page.alt)))
-    parts = (heading, b"", address_of(capture.url), headings, page.title, page.main, other, b"")
+    parts = (heading, b"", page.title, page.main, other, headings, address_of(capture.url), b"")
     return PART_BREAK.join(parts)
 
 

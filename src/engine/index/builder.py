@@ -19,6 +19,7 @@ from engine.index.job import Job
 from engine.index.naming import Outputs
 from engine.index.runs import AnchorsOf, Run, write_run
 from engine.index.snapshot import average_lengths
+from engine.index.stored import train_dictionary
 from engine.index.tables import TRAITS, Selection, blank_strings
 from engine.store.container import Container, ContainerWriter
 from engine.store.manifest import SegmentEntry
@@ -26,6 +27,9 @@ from engine.text import TextOptions
 
 RANGE = 64
 _SAMPLES_PER_PIECE = 16
+_SAMPLED_DOCUMENTS = 1000
+_LARGEST_SAMPLED = 32 << 10
+_SAMPLE_BYTES = 2048
 
 _Lengths = NDArray[np.unsignedinteger]
 
@@ -41,8 +45,9 @@ def build_segment(
 ) -> SegmentEntry:
     """Write a segment that will be searched `beside` others. `inputs` names all it depends on."""
     cuts = documents.cuts(job.share_of)
-    task = partial(write_run, documents, options, anchors_of)
-    runs = list(map(Run, job.map("Inverting", task, cuts, inputs)))
+    dictionary = train_dictionary(_samples(documents))
+    task = partial(write_run, documents, options, anchors_of, dictionary)
+    runs = list(map(Run, job.map("Inverting", task, cuts, (inputs, dictionary))))
 
     lengths = [_field_lengths(runs, field, len(documents)) for field in Field]
     files: dict[str, str] = {}
@@ -69,14 +74,28 @@ def build_segment(
             out.add(f"lengths.{field}", column)
         write_facets(out, merge_facets(containers))
     with outputs.write("stored", files) as out:
+        out.add("dictionary", dictionary)
         for name in ("ids", "blocks"):
             out.add_strings(name, (container.strings(name) for container in containers))
-        for name in ("block_firsts", "sizes"):
+        for name in ("blocks.firsts", "sizes"):
             out.add(name, *(container[name].read() for container in containers))
     if any("traits" in container for container in containers):
         with outputs.write("links", files) as out:
             _join_links(out, containers, cuts)
     return entry
+
+
+def _samples(documents: Selection) -> list[bytes]:
+    """Pieces of text from evenly spaced documents of ordinary size."""
+    sample = documents[:: max(1, len(documents) // _SAMPLED_DOCUMENTS)]
+    sizes = sample.column(lambda table: table.sizes, np.uint32)
+    ordinary = sample[sizes <= _LARGEST_SAMPLED]
+    contents = ordinary.contents()
+    return [
+        content[start : start + _SAMPLE_BYTES]
+        for content in map(contents.__getitem__, range(len(contents)))
+        for start in range(0, len(content), 8 * _SAMPLE_BYTES)
+    ]
 
 
 def _field_lengths(runs: list[Run], field: int, documents: int) -> _Lengths:

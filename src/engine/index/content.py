@@ -13,6 +13,8 @@ ITEM_BREAK = b"\xfe"
 NO_SNIPPET = b"s"
 IS_PAGE = b"p"
 
+_DAY, _TIME, _FLAGS, _URL = map(int, (Part.DAY, Part.TIME, Part.FLAGS, Part.URL))  # Read per hit.
+
 
 @dataclass(frozen=True, slots=True)
 class Document:
@@ -46,12 +48,12 @@ def split_content(content: bytes) -> list[bytes]:
 
 def url_in(parts: list[bytes], id_: str) -> str:
     """The document's URL; empty for a record that has none."""
-    return id_ if IS_PAGE in parts[Part.FLAGS] else parts[Part.URL].decode()
+    return id_ if IS_PAGE in parts[_FLAGS] else parts[_URL].decode()
 
 
 def time_in(parts: list[bytes]) -> datetime:
     """When the document was fetched or added."""
-    return datetime.fromisoformat((parts[Part.DAY] + b"T" + parts[Part.TIME] + b"Z").decode())
+    return datetime.fromisoformat((b"%bT%bZ" % (parts[_DAY], parts[_TIME])).decode())
 
 
 def to_document(id_: str, content: bytes) -> Document:

@@ -16,6 +16,8 @@ from engine.index.tables import Selection
 from engine.store.manifest import SegmentEntry
 from engine.text import TextOptions
 
+_GROUP = 32
+
 
 def write_deletions(
     job: Job, outputs: Outputs, table: SegmentTable, options: TextOptions
@@ -24,27 +26,27 @@ def write_deletions(
     segment, entry = table.segment, table.segment.entry
     if not table.leaving:
         return entry
-    lists, counts = np.zeros(0, np.uint64), np.zeros(0, np.uint32)
+    lost = np.zeros(-(-segment.reader.ordinal_limit // _GROUP) * _GROUP, np.uint32)  # By ordinal.
     if earlier := segment.parts.get("deletions"):
-        lists = np.frombuffer(earlier["thinned_lists"].read(), np.uint64)
-        counts = np.frombuffer(earlier["thinned_by"].read(), np.uint32)
+        masks = np.frombuffer(earlier["thinned"].read(), np.uint32)[::2].copy()
+        thinned = np.unpackbits(masks.view(np.uint8), bitorder="little").view(bool)
+        lost[thinned] = np.frombuffer(earlier["thinned_by"].read(), np.uint32)
     words, holders = np.array(entry.words), np.array(entry.holders)
 
     leaving = Selection.merge([table], [np.asarray(table.leaving.to_array(), np.uint32)])
     for cut in leaving.cuts(lambda _: job.piece_bytes):
-        keys, thinned, _, _, flat_lengths = invert_contents(leaving[cut].contents(), 0, options)
-        lists, place = np.unique(
-            np.concatenate([lists, segment.reader.list_offsets(keys)]), return_inverse=True
-        )
-        counts = np.bincount(place, np.concatenate([counts, thinned])).astype(np.uint32)
+        keys, counts, _, _, flat_lengths = invert_contents(leaving[cut].contents(), 0, options)
+        lost[np.asarray(segment.reader.ordinals(keys))] += counts
         lengths = np.asarray(flat_lengths).reshape(len(Field), -1)
         words -= lengths.sum(axis=1, dtype=np.int64)
         holders -= np.count_nonzero(lengths, axis=1)
 
+    masks = np.packbits(lost > 0, bitorder="little").view(np.uint32)
+    sizes = np.bitwise_count(masks)
     files = dict(entry.files)
     with outputs.write("deletions", files) as out:
         out.add("deleted", (segment.deleted | table.leaving).serialize())
-        out.add("thinned_lists", lists)
-        out.add("thinned_by", counts)
+        out.add("thinned", np.stack([masks, np.cumsum(sizes, dtype=np.uint32) - sizes], axis=1))
+        out.add("thinned_by", lost[lost > 0])
     live = entry.live - len(leaving)
     return replace(entry, files=files, live=live, words=words.tolist(), holders=holders.tolist())

@@ -52,6 +52,7 @@ def write_run(
     documents: Selection,
     options: TextOptions,
     anchors_of: AnchorsOf | None,
+    dictionary: bytes,
     cut: slice,
     out: ContainerWriter,
 ) -> None:
@@ -66,10 +67,10 @@ def write_run(
         out.add("traits", traits.view(np.uint64))
         out.add_strings("links", [documents.links()])
 
-    blocks, firsts = compress_blocks(contents)
+    blocks, firsts = compress_blocks(contents, cut.start, options.splitter, dictionary)
     out.add_strings("ids", [documents.ids()])
     out.add_strings("blocks", [blocks])
-    out.add("block_firsts", np.array(firsts, np.uint32) + np.uint32(cut.start))
+    out.add("blocks.firsts", firsts)
     out.add("sizes", np.diff(contents.offsets).astype(np.uint32))
     write_facets(out, _facets(contents, cut.start))
 

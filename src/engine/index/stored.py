@@ -1,65 +1,81 @@
-"""Stored text: the contents of consecutive documents, compressed together in small blocks."""
+"""Stored text: small zstd blocks that share a dictionary. stored.pyx says how they are cut."""
 
 import threading
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import zstandard
 
+from engine._native.stored import Blocks, cut_blocks
 from engine._native.strings import Strings
 from engine.store.container import Container
 
-BLOCK_BYTES = 8192  # A hit costs one block's decompression.
+DOCUMENT_BREAK = b"\xfd"
 
-_DOCUMENT_BREAK = b"\xfd"
-_per_thread = threading.local()
+_LEVEL = 1
+_DICTIONARY_BYTES = 32 << 10  # It makes small blocks smaller, and quicker to pack and unpack.
 
 
-class StoredText:
-    """Reads a segment's ids and contents."""
+class StoredText(threading.local):
+    """Reads a segment's ids and contents. A decompressor is not thread-safe, so each has its own."""
 
     def __init__(self, container: Container) -> None:
         self.container = container
 
     @cached_property
-    def _firsts(self) -> memoryview:
-        return self.container["block_firsts"].read().cast("I")
+    def blocks(self) -> Blocks:
+        return Blocks(*(self.container[f"blocks.{part}"] for part in ("firsts", "offsets", "data")))
+
+    @cached_property
+    def decompressor(self) -> zstandard.ZstdDecompressor:
+        dictionary = bytes(self.container["dictionary"].read())
+        return zstandard.ZstdDecompressor(_as_dictionary(dictionary))
 
     def id(self, document: int) -> str:
         return str(self.container.string("ids", document), "utf-8")
 
+    def unpack(self, first: int, count: int = 1) -> bytes:
+        """Consecutive blocks, joined."""
+        if count == 1:
+            return self.decompressor.decompress(self.blocks[first])
+        packed = map(self.blocks.__getitem__, range(first, first + count))
+        return b"".join(map(self.decompressor.decompress, packed))
+
     def content(self, document: int) -> bytes:
-        block = bisect_right(self._firsts, document) - 1
-        place = document - self._firsts[block]
-        return self._unpack(block).split(_DOCUMENT_BREAK, place + 1)[place]
+        block, count, place = self.blocks.find(document)
+        return self.unpack(block, count).split(DOCUMENT_BREAK, place + 1)[place]
 
     def contents(self, documents: Iterable[int]) -> Iterator[bytes]:
         """The contents of ascending documents, unpacking each block once."""
         first, held = 0, list[bytes]()
         for document in documents:
             if document >= first + len(held):
-                block = bisect_right(self._firsts, document) - 1
-                first, held = self._firsts[block], self._unpack(block).split(_DOCUMENT_BREAK)
+                block, count, place = self.blocks.find(document)
+                first, held = document - place, self.unpack(block, count).split(DOCUMENT_BREAK)
             yield held[document - first]
 
-    def _unpack(self, block: int) -> bytes:
-        try:
-            decompressor: zstandard.ZstdDecompressor = _per_thread.decompressor
-        except AttributeError:
-            decompressor = _per_thread.decompressor = zstandard.ZstdDecompressor()
-        return decompressor.decompress(self.container.string("blocks", block))
+
+def train_dictionary(samples: list[bytes]) -> bytes:
+    """Empty if there is too little text for one to pay."""
+    if sum(map(len, samples)) < 8 * _DICTIONARY_BYTES:
+        return b""
+    try:
+        trained = zstandard.train_dictionary(
+            _DICTIONARY_BYTES, list(samples), k=200, d=8, f=18, level=_LEVEL
+        )
+    except zstandard.ZstdError:  # The samples are too uniform to learn from.
+        return b""
+    return trained.as_bytes()
 
 
-def compress_blocks(contents: Strings) -> tuple[Strings, list[int]]:
-    """The blocks, and the row of each one's first content."""
-    compressor = zstandard.ZstdCompressor(level=1)
-    offsets = contents.offsets
-    blocks, firsts, row = [], [], 0
-    while row < len(contents):
-        stop = max(row + 1, bisect_right(offsets, offsets[row] + BLOCK_BYTES, row) - 1)
-        block = _DOCUMENT_BREAK.join(map(contents.__getitem__, range(row, stop)))
-        blocks.append(compressor.compress(block))
-        firsts.append(row)
-        row = stop
-    return Strings.of(blocks), firsts
+def compress_blocks(
+    contents: Strings, first: int, analyzer: int, dictionary: bytes
+) -> tuple[Strings, bytes]:
+    """The blocks of documents that are numbered from `first`, and each block's first document."""
+    blocks, firsts = cut_blocks(contents, first, analyzer)
+    compressor = zstandard.ZstdCompressor(_LEVEL, _as_dictionary(dictionary), write_dict_id=False)
+    return Strings.of(map(compressor.compress, map(blocks.__getitem__, range(len(blocks))))), firsts
+
+
+def _as_dictionary(dictionary: bytes) -> zstandard.ZstdCompressionDict | None:
+    return zstandard.ZstdCompressionDict(dictionary) if dictionary else None

@@ -20,6 +20,9 @@ MOST_SETS = 32  # Prefixes and filters in one query. Each costs a bit for every 
 
 def compile_query(root: Group, need: Need, expand: Expand) -> Compiled:
     """The clauses of a query, and its program: empty if their roles say all."""
+    nodes = root.positives()
+    if len(nodes) == 1 and isinstance(lone := nodes[0], Phrase) and not root.excluded:
+        return [(Role.REQUIRED, lone.text, lone.slop, lone.fields, None)], []
     compiler = _Compiler(need, expand)
     required, optional = compiler.split(root)
     flat = not any(isinstance(node, Either | Group) for node in required + optional + root.excluded)

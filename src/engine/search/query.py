@@ -15,6 +15,7 @@ _FIELDS = {"title": Field.IN_TITLE, "url": Field.IN_ADDRESS, "anchor": Field.IN_
 
 may_have_operators = re.compile(f"[{_QUOTES}()*:+-]").search  # Apart from OR.
 
+_LONE_PHRASE = re.compile(f'"([^{_QUOTES}]*)"')
 _TOKEN = re.compile(
     rf"""(?x)
     (?P<close> \) )
@@ -87,6 +88,8 @@ Node: TypeAlias = Phrase | Prefix | Filter | Either | Group
 
 def parse(query: str, options: TextOptions) -> Group:
     """The tree of a query. `OR` binds more tightly than standing side by side."""
+    if lone := _LONE_PHRASE.fullmatch(query):  # The commonest use of an operator, by far.
+        return Group(firm=[Phrase(lone[1].encode(errors="replace"))])
     return _Parser(query, options).group(0, 0).settled()
 
 

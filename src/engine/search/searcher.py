@@ -4,28 +4,23 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
-from engine._native import topk
-from engine._native.content import Part
+from engine._native import census, topk
 from engine._native.docsets import DocumentSet
 from engine._native.plan import Collection, Role, Shape
-from engine._native.snippets import Highlighter
 from engine.errors import InputError
-from engine.index.content import NO_SNIPPET, split_content, time_in, url_in
-from engine.index.snapshot import Segment, Snapshot, average_lengths
+from engine.index.snapshot import Snapshot, average_lengths
 from engine.search.clauses import Compiled, Need, compile_query
 from engine.search.filters import completions, filter_sets
+from engine.search.hits import Ranked, Shown, make_hits, shown_for
 from engine.search.query import (
-    Either,
     Filter,
     Group,
-    Node,
-    Phrase,
     Prefix,
     may_have_operators,
     parse,
 )
 from engine.search.rankings import RANKINGS, Ranking, RankingName
-from engine.search.results import Hit, Results
+from engine.search.results import Results
 
 Match = Literal["auto", "all", "any"]
 
@@ -40,15 +35,13 @@ _NEEDS: dict[str, tuple[Need, ...]] = {"auto": ("all", "firm"), "all": ("all",),
 _ROLES = {"all": int(Role.REQUIRED), "firm": int(Role.OPTIONAL), "any": int(Role.OPTIONAL)}
 _EACH_WORD = int(Shape.EACH_WORD)
 
-_Ranked = tuple[str, float, int, int, int]  # Id, score, segment, document and duplicate group.
-
 
 class _Answer(NamedTuple):
-    ranked: list[_Ranked]
+    ranked: list[Ranked]
     total: int
     total_is_exact: bool
     partial: bool
-    highlighter: Highlighter
+    shown: Shown
 
 
 class Searcher:
@@ -127,10 +120,8 @@ class Searcher:
             if len(self._answers) >= self._cache:  # Drop the half that was used longest ago.
                 self._answers = dict(list(self._answers.items())[(self._cache + 1) // 2 :])
             self._answers[key] = answer
-        hits = [
-            _hit(id_, score, self._segments[segment], document, answer.highlighter)
-            for id_, score, segment, document, _ in answer.ranked[offset : offset + limit]
-        ]
+        page = answer.ranked[offset : offset + limit]
+        hits = make_hits(page, answer.shown, self._segments, self._collection)
         return Results(hits, answer.total, answer.total_is_exact, answer.partial)
 
     def _parse(self, query: str) -> Group | None:
@@ -144,19 +135,23 @@ class Searcher:
         if tree is None:
             return (_plain(query, need) for need in needs)
 
-        @lru_cache
+        completed: dict[Prefix, tuple[list[bytes], list[DocumentSet]]] = {}
+
         def expand(node: Prefix | Filter) -> tuple[list[bytes], list[DocumentSet]]:
             if isinstance(node, Filter):
                 return [], self._filter_sets(node)
-            return completions(self._segments, node.start, node.fields or ranking.weights.searched)
+            if node not in completed:
+                fields = node.fields or ranking.weights.searched
+                completed[node] = completions(self._segments, node.start, fields)
+            return completed[node]
 
         return (compile_query(tree, need, expand) for need in needs[: 2 if tree.wanted else 1])
 
     def _rank(
         self, tiers: Iterator[Compiled], ranking: Ranking, depth: int, budget: int
-    ) -> tuple[list[_Ranked], bool]:
+    ) -> tuple[list[Ranked], bool]:
         """All of one tier's matches come before any of the next, whose scores shrink to fit."""
-        ranked: list[_Ranked] = []
+        ranked: list[Ranked] = []
         for clauses, program in tiers:
             found, cut_short = topk.top(
                 self._collection,
@@ -187,16 +182,11 @@ class Searcher:
         ranked, cut_short = self._rank(iter(tiers), ranking, depth, budget)
         total, exact = len(ranked), True
         if cut_short or total == depth:
-            total, exact = topk.count(
+            total, exact = census.count(
                 self._collection, *tiers[-1], ranking.weights, ranking.folds, sample, budget
             )
-        shown = [Phrase(query.encode(errors="replace"))] if tree is None else list(_shown(tree))
-        highlighter = Highlighter(
-            b" ".join(node.text for node in shown if isinstance(node, Phrase)),
-            [node.start for node in shown if isinstance(node, Prefix)],
-            self._options.splitter,
-        )
-        return _Answer(ranked, max(total, len(ranked)), exact, cut_short, highlighter)
+        shown = shown_for(query, tree, self._options)
+        return _Answer(ranked, max(total, len(ranked)), exact, cut_short, shown)
 
 
 def _checked(query: str, limit: int, match: str, ranking: str) -> tuple[tuple[Need, ...], Ranking]:
@@ -215,25 +205,8 @@ def _plain(query: str, need: Need) -> Compiled:
     return [(_ROLES[need], query.encode("utf-8", "replace"), _EACH_WORD, 0, None)], []
 
 
-def _followed_by(first: list[_Ranked], second: list[_Ranked]) -> list[_Ranked]:
+def _followed_by(first: list[Ranked], second: list[Ranked]) -> list[Ranked]:
     seen = {group or id_ for id_, _, _, _, group in first}
     rest = [hit for hit in second if (hit[4] or hit[0]) not in seen]
     scale = 0.99 * first[-1][1] / rest[0][1] if rest and rest[0][1] >= first[-1][1] > 0 else 1
     return first + [(hit[0], hit[1] * scale, *hit[2:]) for hit in rest]
-
-
-def _shown(node: Node) -> Iterator[Node]:
-    """The leaves whose words a snippet should show."""
-    if isinstance(node, Either | Group):
-        for child in node.options if isinstance(node, Either) else node.positives():
-            yield from _shown(child)
-    else:
-        yield node
-
-
-def _hit(id_: str, score: float, segment: Segment, document: int, highlighter: Highlighter) -> Hit:
-    parts = split_content(segment.stored.content(document))
-    texts = (b"", b"") if NO_SNIPPET in parts[Part.FLAGS] else (parts[Part.MAIN], parts[Part.OTHER])
-    snippet, highlights = highlighter.snippet(*texts)
-    title = parts[Part.TITLE].decode()
-    return Hit(id_, url_in(parts, id_), title, snippet, highlights, score, time_in(parts))

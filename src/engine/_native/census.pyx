@@ -1,0 +1,128 @@
+# engine: avx2
+"""Counts a query's matches: in every range that can hold one, or in an even sample of them."""
+
+from libc.limits cimport LLONG_MAX
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from engine._native.arena cimport allocate, allocate_zeroed, close_arena
+from engine._native.bits cimport popcount
+from engine._native.bounds cimport OVER_REGION, OVER_SUPERBLOCK, candidates, enter
+from engine._native.lanes cimport fill_outside, take_lane
+from engine._native.layout cimport LANES, regions_of
+from engine._native.plan cimport Collection, Plan, SegmentPlan, Weights, make_plan
+from engine._native.scoring cimport Scoring, score_ranges
+from engine._native.segment cimport read_group
+
+cdef struct Stop:  # A superblock, and those of its ranges that can hold a match.
+    SegmentPlan* part
+    size_t superblock
+    uint64_t ranges
+
+
+cdef struct Census:
+    Plan plan
+    Stop* stops
+    size_t stop_count
+    size_t ranges
+    size_t counted
+    size_t matches
+    uint8_t* groups_seen  # NULL unless duplicates are folded.
+
+
+cdef int find_stops(Census* census) except -1 nogil:
+    cdef Plan* plan = &census.plan
+    cdef SegmentPlan* part
+    cdef uint64_t superblocks, ranges
+    cdef size_t regions = 0, region
+    cdef int at
+    for at in range(plan.segment_count):
+        regions += regions_of(plan.segments[at].segment.documents)
+    census.stops = <Stop*>allocate(&plan.arena, regions * LANES * sizeof(Stop))
+    for at in range(plan.segment_count):
+        part = plan.segments + at
+        for region in range(regions_of(part.segment.documents)):
+            superblocks = candidates(plan, part, OVER_REGION, region)
+            while superblocks:
+                enter(part, region * LANES + take_lane(&superblocks))
+                ranges = candidates(plan, part, OVER_SUPERBLOCK, part.superblock)
+                census.stops[census.stop_count] = Stop(part, part.superblock, ranges)
+                census.stop_count += ranges != 0
+                census.ranges += popcount(ranges)
+    return 0
+
+
+cdef int count_ranges(Census* census, Stop stop) except -1 nogil:
+    cdef Scoring scoring
+    cdef float unbounded[LANES]
+    cdef uint32_t group = 0
+    cdef uint64_t matches
+    cdef int lane
+    fill_outside(0, 1e30, unbounded)
+    scoring.floor = 0
+    enter(stop.part, stop.superblock)
+    score_ranges(&census.plan, stop.part, stop.ranges, unbounded, &scoring)
+    census.counted += popcount(stop.ranges)
+    while scoring.active:
+        lane = take_lane(&scoring.active)
+        matches = scoring.alive[lane]
+        census.matches += popcount(matches)
+        while census.groups_seen != NULL and stop.part.segment.signals.groups.size and matches:
+            read_group(stop.part.segment, scoring.first + lane * LANES + take_lane(&matches), &group)
+            census.matches -= census.groups_seen[group // 8] >> group % 8 & 1
+            census.groups_seen[group // 8] |= (group != 0) << group % 8
+    return 0
+
+
+cdef int count_sample(Census* census, size_t stride) except -1 nogil:
+    """Count in every `stride`th range."""
+    cdef size_t skip = stride // 2, at
+    cdef uint64_t left
+    cdef Stop stop
+    for at in range(census.stop_count):
+        stop = census.stops[at]
+        left = stop.ranges
+        stop.ranges = 0
+        while skip < popcount(left):
+            if skip:
+                left &= left - 1
+                skip -= 1
+            else:
+                stop.ranges |= 1ULL << take_lane(&left)
+                skip = stride - 1
+        skip -= popcount(left)
+        if stop.ranges and census.plan.work_left > 0:
+            count_ranges(census, stop)
+    return 0
+
+
+def count(
+    Collection collection,
+    list clauses,
+    list program,
+    Weights weights,
+    bint fold,
+    size_t sample,
+    long long budget=LLONG_MAX,
+):
+    """How many documents match, and whether that is exact.
+
+    It is an estimate if more than `sample` ranges could hold a match, of which at most that many
+    are counted, or if the work budget runs out. With `fold`, a duplicate group counts once.
+    """
+    cdef Census census
+    memset(&census, 0, sizeof(census))
+    census.plan.work_left = budget
+    census.plan.only_counts = True
+    try:
+        make_plan(&census.plan, collection, clauses, program, weights)
+        if fold:
+            census.groups_seen = <uint8_t*>allocate_zeroed(&census.plan.arena, collection.groups // 8 + 1)
+        with nogil:
+            find_stops(&census)
+            count_sample(&census, (census.ranges + sample - 1) // sample)
+    finally:
+        close_arena(&census.plan.arena)
+    if census.counted == census.ranges and census.plan.work_left > 0:
+        return census.matches, True
+    return census.matches * census.ranges // max(census.counted, 1), False

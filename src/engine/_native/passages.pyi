@@ -1,0 +1,9 @@
+from typing import Self, final
+
+from engine._native.plan import Collection
+from engine._native.snippets import Highlighter
+
+@final
+class Locator:
+    def __new__(cls, collection: Collection, highlighter: Highlighter) -> Self: ...
+    def locate(self, number: int, document: int) -> tuple[int, int]: ...

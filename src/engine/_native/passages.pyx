@@ -1,0 +1,128 @@
+# engine: avx2
+"""Finds where in a document a query's words stand closest together, from the index alone."""
+
+cimport cython
+from libc.stdint cimport uint32_t
+
+from engine._native.arena cimport allocate_zeroed, close_arena
+from engine._native.bm25 cimport length_of
+from engine._native.checksums cimport require
+from engine._native.content cimport FIELDS, IN_BODY, IN_TITLE
+from engine._native.layout cimport LANE_BITS, LANES, SUPERBLOCK_BITS
+from engine._native.lexicon cimport Entry, guess_block
+from engine._native.phrases cimport load_positions
+from engine._native.plan cimport Collection, PhraseWord, Plan
+from engine._native.postings cimport PostingList, enter_superblock, open_range, range_gaps
+from engine._native.segment cimport Segment, find_entries, open_list
+from engine._native.snippets cimport IN_ORDER_WEIGHT, Highlighter, Term, weight_of
+from engine._native.strings cimport Slice
+from engine._native.words cimport BREAK_GAP
+
+cdef enum:
+    REACH = 14  # Words on either side of a place that a snippet can show.
+    MOST_PLACES = 256
+
+
+@cython.final
+cdef class Locator:
+    """Locates a highlighter's words in the documents of a collection with positions."""
+
+    cdef Plan plan  # For its arena.
+    cdef Collection collection
+    cdef Highlighter highlighter
+    cdef PostingList** lists  # Per segment, once it is needed: one per term.
+    cdef PhraseWord* words
+
+    def __cinit__(self, Collection collection, Highlighter highlighter):
+        self.collection = collection
+        self.highlighter = highlighter
+        self.lists = <PostingList**>allocate_zeroed(&self.plan.arena, collection.segment_count * sizeof(void*))
+        self.words = <PhraseWord*>allocate_zeroed(&self.plan.arena, highlighter.count * sizeof(PhraseWord))
+
+    def __dealloc__(self):
+        close_arena(&self.plan.arena)
+
+    cdef PostingList* open_lists(self, const Segment* segment) except NULL:
+        cdef int count = self.highlighter.count, at
+        cdef PostingList* lists = <PostingList*>allocate_zeroed(&self.plan.arena, count * sizeof(PostingList))
+        cdef Entry entries[FIELDS]
+        cdef Slice word
+        require(&segment.fields[<int>IN_BODY].region, 0, segment.fields[<int>IN_BODY].region.size)
+        require(&segment.fields[<int>IN_TITLE].region, 0, segment.fields[<int>IN_TITLE].region.size)
+        for at in range(count):
+            word = Slice(&self.highlighter.terms[at].text[0], self.highlighter.terms[at].size)
+            find_entries(segment, word, guess_block(&segment.lexicon, word), 1 << IN_BODY, entries)
+            if entries[<int>IN_BODY].documents:
+                open_list(
+                    lists + at, segment, entries[<int>IN_BODY], IN_BODY,
+                    self.collection.norms[<int>IN_BODY], True, &self.plan.arena,
+                )
+        return lists
+
+    cdef int load(self, PostingList* postings, PhraseWord* word, size_t document, uint32_t start) except -1:
+        """Point the word's cursor at its positions from `start` on; false if there are none."""
+        cdef int lane = (document >> LANE_BITS) % LANES
+        word.places.count = 0
+        if postings.occupied != NULL:
+            enter_superblock(postings, document >> SUPERBLOCK_BITS)
+        if postings.current.presence >> lane & 1:
+            open_range(postings, lane, &word.range)
+            if word.range.mask >> document % LANES & 1:
+                word.gaps = range_gaps(postings, &word.range)
+                load_positions(&self.plan, word, document % LANES)
+        word.cursor = word.places.positions
+        while word.cursor < end_of(word) and word.cursor[0] < start:
+            word.cursor += 1
+        return word.cursor < end_of(word)
+
+    cdef int weigh(self, int pivot, uint32_t place, uint32_t reach) noexcept:
+        """What the words around one of the pivot's places are worth. Places come in order."""
+        cdef PhraseWord* word
+        cdef const uint32_t* near
+        cdef int weight = 0, at
+        for at in range(self.highlighter.count):
+            word = self.words + at
+            while word.cursor < end_of(word) and word.cursor[0] + reach < place:
+                word.cursor += 1
+            near = word.cursor
+            if near < end_of(word) and near[0] <= place + reach:
+                weight += weight_of(self.highlighter.terms + at)
+                while near + 1 < end_of(word) and near[0] + pivot < place + at:
+                    near += 1
+                weight += IN_ORDER_WEIGHT * (near[0] + pivot == place + at)
+        return weight
+
+    def locate(self, int number, size_t document):
+        """The first and last position of the best passage in the text; zeros if no word is there."""
+        cdef const Segment* segment = self.collection.segments[number]
+        cdef const Term* terms = self.highlighter.terms
+        cdef int shift = segment.shift, pivot = -1, best = 0, possible = 0, weight, at
+        cdef uint32_t reach = 1 if shift else REACH, chosen = 0
+        if self.lists[number] == NULL:
+            self.lists[number] = self.open_lists(segment)
+        cdef uint32_t start = length_of(segment.fields[<int>IN_TITLE].lengths, document)
+        start = (start + BREAK_GAP if start else 0) >> shift
+        for at in range(self.highlighter.count):
+            if self.load(self.lists[number] + at, self.words + at, document, start):
+                possible += weight_of(terms + at) + IN_ORDER_WEIGHT
+                if pivot < 0 or rarity(terms + at, self.words + at) > rarity(terms + pivot, self.words + pivot):
+                    pivot = at
+        if pivot < 0:
+            return 0, 0
+        cdef const uint32_t* place = self.words[pivot].cursor
+        cdef const uint32_t* stop = min(end_of(self.words + pivot), place + MOST_PLACES)
+        while place < stop and best < possible:
+            weight = self.weigh(pivot, place[0], reach)
+            if weight > best:
+                best, chosen = weight, place[0]
+            place += 1
+        return (chosen - min(chosen, reach)) << shift, (chosen + reach + 1 << shift) + 2 * REACH
+
+
+cdef inline const uint32_t* end_of(const PhraseWord* word) noexcept:
+    return word.places.positions + word.places.count
+
+
+cdef inline float rarity(const Term* term, const PhraseWord* word) noexcept:
+    """A good word to search around is worth much and occurs seldom."""
+    return weight_of(term) * weight_of(term) / <float>(8 + word.places.count)
