@@ -156,7 +156,7 @@ def test_each_short_run_on_a_very_slow_host_gains_a_page(tmp_path):
         web.now += 500
 
 
-@pytest.mark.parametrize("failure", [DOWN, Reply("", 503)])
+@pytest.mark.parametrize("failure", [DOWN, Reply("", 503), Reply("", 500)])
 def test_a_host_that_goes_down_is_set_aside_and_taken_up_again(tmp_path, failure):
     pages = {"/": page(*chain(100))} | {path: page() for path in chain(100) if path != "/"}
     web = Web(tmp_path, lambda _, path, now: failure if 5 < now < 1000 else pages.get(path))
@@ -164,6 +164,13 @@ def test_a_host_that_goes_down_is_set_aside_and_taken_up_again(tmp_path, failure
     assert sum(5 < time < 1000 for time in web.times("a.example")) < 50
     assert coordinator.tally.fetched + coordinator.tally.errors.total() == 100
     assert coordinator.tally.fetched + web.crawl(["a.example"]).tally.fetched == 100
+
+
+def test_a_broken_section_does_not_keep_out_the_rest_of_its_site(tmp_path):
+    broken = {f"/shop/{word(number)}": Reply("", 502) for number in range(50)}
+    pages = {"/": page(*broken, "/about"), "/about": page("/team"), "/team": page(), **broken}
+    tally = Web(tmp_path, lambda _, path, __: pages.get(path)).crawl(["a.example"]).tally
+    assert (tally.fetched, tally.errors) == (3, {"HTTP 502 Bad Gateway": 50})
 
 
 def test_a_rate_limit_without_retry_after_is_found_and_no_page_is_lost(tmp_path):

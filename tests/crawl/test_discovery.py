@@ -86,6 +86,19 @@ def test_sitemaps_and_feeds_of_every_form_lead_to_unlinked_pages(serve, crawler)
     assert (summary.fetched, summary.skipped) == (6, {"outside the scope": 1})
 
 
+def test_no_url_is_lost_by_being_taken_for_a_page_or_for_a_listing(serve, crawler):
+    false_feed = '<link rel=alternate type="application/rss+xml" href="blog">'
+    site = serve({"/docs/": false_feed + page("/sitemap.xml", "blog"), "/docs/blog": page("start")})
+    site.pages |= {
+        "/sitemap.xml": sitemap(f"{site.url}/docs/listed"),
+        "/docs/sitemap.xml": moved("/docs/start"),
+        "/docs/start": page(),
+        "/docs/listed": page(),
+    }
+    crawler(f"{site.url}/docs/")
+    assert crawler.paths(site) == {"/docs/", "/docs/blog", "/docs/start", "/docs/listed"}
+
+
 def test_a_feed_as_the_seed_brings_its_entries(serve, crawler):
     site = serve({"/posts/a": page(), "/posts/b": page("/about")})
     site.pages["/feed/"] = rss(f"{site.url}/posts/a", f"{site.url}/posts/b")

@@ -37,6 +37,7 @@ _MOST_TRIES = 3
 _MOST_TRIES_IF_TOLD_TO_WAIT = 6
 _FIRST_RETRY = 0.25
 _SLOW_FAILURE = 5.0  # A try that took longer than this counts twice.
+_ASKED_ONCE = frozenset({Kind.GUESS, Kind.PROBE, Kind.RESOURCE, Kind.CANARY})
 _RENDER_CURE = "to render it, install the `render` extra and Chromium"
 
 
@@ -141,12 +142,13 @@ class Coordinator:
             self.scheduler.stir(site)
 
     def _receive(self, site: Site, task: Task, outcome: Outcome, now: float) -> None:
-        if outcome.verdict >= Verdict.FLAKY and task.kind not in (Kind.PROBE, Kind.GUESS):
+        if outcome.verdict >= Verdict.FLAKY and task.kind not in _ASKED_ONCE:
             if outcome.verdict == Verdict.OVERLOADED:
                 self._overloaded(site, task, outcome, now)
+            self._steward.failed(site, task, outcome, now)
             task.tries += 1 + (outcome.latency > _SLOW_FAILURE)
             limit = _MOST_TRIES_IF_TOLD_TO_WAIT if outcome.status == 429 else _MOST_TRIES
-            if task.tries < limit and task.kind != Kind.RESOURCE:
+            if task.tries < limit:
                 self._put_back(site, task, now + _FIRST_RETRY * 2 ** (task.tries - 1))
                 return
         elif outcome.status == 429 or outcome.retry_after:
@@ -158,6 +160,8 @@ class Coordinator:
                 self._steward.robots_answered(task, outcome, now)
             case Kind.PROBE:
                 site.decoy, site.awaiting = outcome.decoy, False
+            case Kind.CANARY:
+                self._steward.canary_answered(site, outcome, now)
             case Kind.RESOURCE:
                 self.to_supply.append(Supply(task.owner, outcome))
             case _ if outcome.needs_script and self._can_render:
@@ -179,7 +183,7 @@ class Coordinator:
         if task.kind == Kind.LOOKUP:
             site.looking_up = False
             site.errands.insert(0, task)
-        elif task.kind in (Kind.ROBOTS, Kind.PROBE):
+        elif task.kind in (Kind.ROBOTS, Kind.PROBE, Kind.CANARY):
             site.errands.append(task)
         elif due is None:
             site.front.appendleft(task)
@@ -205,9 +209,9 @@ class Coordinator:
             else:
                 self.seeds.fail(task.url, outcome.cause)
         queued = discover(self.frontier, task, outcome)
-        if not site.sitemaps_sought and (
-            outcome.verdict == Verdict.PAGE or task.kind == Kind.GUESS
-        ):
+        if outcome.verdict == Verdict.PAGE:
+            site.last_page = task.url
+        if not site.sitemaps_sought and (site.last_page or task.kind == Kind.GUESS):
             self._steward.seek_sitemaps(site, task)
         if task.kind == Kind.FEED:
             site.barren_feeds = 0 if queued else site.barren_feeds + 1

@@ -25,14 +25,21 @@ def discover(frontier: Frontier, task: Task, outcome: Outcome) -> int:
     queued = 0
     match outcome.verdict:
         case Verdict.PAGE:
-            queued = frontier.add(outcome.links, task, Kind.BRED, depth)
+            # Feeds go first, since a plain link to one would have it judged as a page.
             if outcome.listings and frontier.reads_listings:
-                queued += frontier.add(outcome.listings, task, Kind.FEED, depth)
+                queued = frontier.add(outcome.listings, task, Kind.FEED, depth)
+            queued += frontier.add(outcome.links, task, Kind.BRED, depth)
         case Verdict.LISTING:
             queued = frontier.add(outcome.links, task, Kind.PAGE, depth)
             if task.hops < _MOST_LISTING_LEVELS:
                 kind = Kind.FEED if task.kind == Kind.FEED else Kind.SITEMAP
                 queued += frontier.add(outcome.listings, task, kind, task.depth, task.hops + 1)
+        case Verdict.UNREADABLE if outcome.is_html and not task.url.endswith(".xml"):
+            frontier.demote(task)
+        case Verdict.REDIRECT if (
+            task.kind == Kind.GUESS and "sitemap" not in outcome.target.lower()
+        ):
+            pass  # Many sites send every unknown URL to their front page.
         case Verdict.REDIRECT:
             # A click that ends elsewhere is still one click.
             kind = task.kind if task.kind in LISTINGS else Kind.BRED

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from hashlib import sha256
 
 from engine._native.urltable import UrlTable
 from engine.config import Settings
@@ -18,6 +17,7 @@ from engine.urls import host_of, origin_of
 NOT_A_PAGE = "not HTML, text or PDF"
 
 _READ_AHEAD = 16
+_LONGEST_ANCESTRY = 32  # From a sitemap, through indexes and redirects, back to a page.
 _RETRY_HANDICAP = 1000  # Added to a priority, so that what failed before holds nothing up.
 # A wiki's `File:Plum.jpg` is a page, and so may be anything with a query.
 _MEDIA_FILE = re.compile(
@@ -87,26 +87,17 @@ class Frontier:
             row = (url_id, url, int(own_kind), depth, hops, parent.id, site_id, depth, stage, cause)
             rows.append(row)
         self._state.add(rows)
-        if self._scope.limits_depth and kind not in LISTINGS:
+        if kind in (Kind.SITEMAP, Kind.GUESS):
+            self._promote(set(lines.decode().split()) - set(unseen), parent, kind)
+        elif self._scope.limits_depth:
             self._lift(lines, depth)
         return queued
 
     def row(self, url: str, parent: int = 0) -> Row:
         """The row of a URL. An unknown one is added, but not queued."""
         if self._known.add(url.encode()):
-            row = (
-                len(self._known),
-                url,
-                int(Kind.PAGE),
-                0,
-                0,
-                parent,
-                0,
-                0,
-                Stage.EXCLUDED,
-                OUTSIDE,
-            )
-            self._state.add([row])
+            head = len(self._known), url, int(Kind.PAGE), 0, 0, parent
+            self._state.add([(*head, 0, 0, Stage.EXCLUDED, OUTSIDE)])
         return self._state.row(self._known.find(url.encode()))
 
     def hurry(self, row: Row, kind: Kind) -> Task:
@@ -142,6 +133,10 @@ class Frontier:
         del site.held[task.id]
         site.queued -= 1
 
+    def demote(self, task: Task) -> None:
+        """A settled sitemap or feed has turned out to be a page, so judge it as one."""
+        self._rejudge([self._state.row(task.id)._replace(kind=Kind.PAGE)])
+
     def restore(self, row: Row, stage: Stage, cause: str, status: int, at: float) -> None:
         """Record what the page log says became of a URL, before any task is handed out."""
         self._state.settle(row.id, stage, cause, status, at)
@@ -160,11 +155,9 @@ class Frontier:
         for rows in self._state.rows(stages):
             self._rejudge([row._replace(priority=row.priority + _RETRY_HANDICAP) for row in rows])
         limits = self._settings.max_page_size, self._settings.timeout, self._settings.traps
-        digest = sha256(repr(limits).encode()).digest()
-        if not self._state.rules.startswith(digest):
+        if self._state.replace_rules("limits", repr(limits).encode()):
             for rows in self._state.rows([Stage.FAILED]):
                 self._rejudge([row for row in rows if row.status < 300])
-        self._state.rules = digest + self._state.rules[len(digest) :]
         self.review()
 
     def review(self) -> bool:
@@ -172,12 +165,10 @@ class Frontier:
 
         Nothing may be on loan.
         """
-        digest = sha256(self._scope.describe()).digest()
-        if self._state.rules.endswith(digest):
+        if not self._state.replace_rules("scope", self._scope.describe()):
             return False
         for rows in self._state.rows([Stage.QUEUED, Stage.EXCLUDED]):
             self._rejudge(rows)
-        self._state.rules = self._state.rules[: len(digest)] + digest
         return True
 
     def _judge(self, url: str, kind: int, depth: int) -> tuple[int, str]:
@@ -206,9 +197,16 @@ class Frontier:
                 changed.append(row._replace(stage=stage, cause=cause, site=site_id))
         self._state.rewrite(changed)
 
+    def _promote(self, urls: Iterable[str], parent: Task, kind: Kind) -> None:
+        """A sitemap must be read even if a link to it was turned down as a page."""
+        rows = (row for row in map(self.row, urls) if row.kind not in LISTINGS)
+        refused = (row for row in rows if row.stage in (Stage.EXCLUDED, Stage.UNREADABLE))
+        self._rejudge([row._replace(kind=kind, parent=parent.id) for row in refused])
+
     def _is_wanted_listing(self, row: Row) -> bool:
-        while row.kind in LISTINGS and row.parent:
-            row = self._state.row(row.parent)
+        for _ in range(_LONGEST_ANCESTRY):
+            if row.kind in LISTINGS and row.parent:
+                row = self._state.row(row.parent)
         return self.reads_listings and self._scope.touches(row.url)
 
     def _lift(self, lines: bytes, depth: int) -> None:

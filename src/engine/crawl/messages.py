@@ -31,7 +31,8 @@ class Kind(IntEnum):
     ROBOTS = 7
     PROBE = 8  # A page that cannot exist, to learn how the site says so.
     RESOURCE = 9  # Something that a rendered page asked for.
-    LOOKUP = 10  # Only the host's addresses.
+    CANARY = 10  # A page that used to work, to tell a failing host from failing URLs.
+    LOOKUP = 11  # Only the host's addresses.
 
 
 PAGES = frozenset({Kind.PAGE, Kind.BRED, Kind.SIBLING, Kind.SEED})
@@ -90,6 +91,7 @@ class Outcome(Struct, omit_defaults=True, gc=False):
     target: str = ""
     permanent: bool = False
     needs_script: bool = False
+    is_html: bool = False  # Said of what was fetched as a listing.
     sketch: list[int] | None = None
     decoy: Decoy | None = None
     body: bytes = b""  # Of robots.txt or a resource.

@@ -21,6 +21,7 @@ LEASES_PER_WORKER = 256
 # loops, and never imports the caller's script. It finds its modules where the caller does.
 _START = "import sys; sys.path[:] = sys.argv[1:-2]; from engine.crawl.worker import main; main()"
 _BUSY_LEASES = 2  # Another worker is started once each has so many.
+_LOYALTY = 16  # Leases of imbalance that an open connection is worth.
 _SOCKET_BYTES = 1 << 20
 _MOST_DEATHS_IN_A_ROW = 20
 _BROWSER_EXIT_SECONDS = 3.0
@@ -38,6 +39,7 @@ class _Process:
     def __init__(self, number: int) -> None:
         self.number = number
         self.loans: set[int] = set()
+        self.renders: set[int] = set()  # They wait for leases, so they must take no lease's room.
         self.is_ready = False
         self.has_rendered = False
         self.outbox = bytearray()
@@ -56,6 +58,10 @@ class _Process:
                 pass_fds=descriptors,
                 start_new_session=True,  # Ctrl-C is for the coordinator alone.
             )
+
+    @property
+    def load(self) -> int:
+        return len(self.loans) + len(self.renders)
 
     def end(self) -> str:
         """Stop the process, and return what its slate said."""
@@ -94,7 +100,7 @@ class Pool:
 
     def has_room(self) -> bool:
         """Whether some worker can take a lease now."""
-        loads = [len(worker.loans) for worker in self._workers.values()]
+        loads = [worker.load for worker in self._workers.values()]
         if len(loads) < self._size and min(loads, default=_BUSY_LEASES) >= _BUSY_LEASES:
             self._start()
         return any(
@@ -104,12 +110,15 @@ class Pool:
 
     def lend(self, message: messages.Lease | messages.Render, preferred: int) -> int:
         """Give work to the preferred worker, unless it is far busier than another. Returns who."""
-        worker = min(self._workers.values(), key=lambda one: (not one.is_ready, len(one.loans)))
+        worker = min(self._workers.values(), key=lambda one: (not one.is_ready, one.load))
         usual = self._workers.get(preferred)
-        if usual and len(usual.loans) < 2 * len(worker.loans) + 16:
+        if usual and usual.load < 2 * worker.load + _LOYALTY:
             worker = usual
-        worker.loans.add(message.id)
-        worker.has_rendered |= isinstance(message, messages.Render)
+        if isinstance(message, messages.Render):
+            worker.renders.add(message.id)
+            worker.has_rendered = True
+        else:
+            worker.loans.add(message.id)
         worker.outbox += messages.pack(message)
         return worker.number
 
@@ -144,6 +153,7 @@ class Pool:
                 continue
             if isinstance(message, Report):
                 worker.loans.discard(message.id)
+                worker.renders.discard(message.id)
                 self._deaths = 0
             yield message
 
@@ -161,4 +171,4 @@ class Pool:
         if self._deaths >= _MOST_DEATHS_IN_A_ROW:
             status = worker.popen.returncode
             raise EngineError(f"crawl workers keep dying (status {status}); see their output above")
-        return Death(sorted(worker.loans), culprit)
+        return Death(sorted(worker.loans | worker.renders), culprit)

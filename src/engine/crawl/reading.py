@@ -30,6 +30,8 @@ def wants_body(task: Task, content_type: str) -> bool:
     """Whether the body of a successful response is worth downloading."""
     if task.kind in (Kind.ROBOTS, Kind.RESOURCE) or task.kind in LISTINGS:
         return True
+    if task.kind == Kind.CANARY:
+        return False
     return kind_of(content_type, task.url) is not None or _is_listing(task, content_type)
 
 
@@ -44,14 +46,16 @@ def read(task: Task, capture: Capture, decoy: Decoy | None, parser: Parser) -> O
                 Verdict.ANSWER, decoy=likeness.decoy_of(page, task.url, len(capture.body))
             )
         return _by_status(capture)
-    if task.kind in (Kind.ROBOTS, Kind.RESOURCE):
+    if task.kind in (Kind.ROBOTS, Kind.RESOURCE, Kind.CANARY):
         outcome = _by_status(capture)
         if succeeded or outcome.verdict in (Verdict.FAILED, Verdict.DENIED):
             body = capture.body if succeeded else b""
             return Outcome(Verdict.ANSWER, "", capture.status, body=body, content_type=content_type)
         return outcome
     if task.kind in LISTINGS:
-        return _read_listing(capture) if succeeded else _by_status(capture)
+        outcome = _read_listing(capture) if succeeded else _by_status(capture)
+        outcome.is_html = "html" in content_type.lower()
+        return outcome
     if succeeded and _is_listing(task, content_type):
         outcome = _read_listing(capture)
         if outcome.verdict == Verdict.LISTING or not kind_of(content_type, task.url):

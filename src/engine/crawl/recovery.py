@@ -47,7 +47,7 @@ def replay(
     sites = set()
     for number, (position, entry) in enumerate(pages.read(state.position, end), 1):
         if number % _COMMIT_ENTRIES == 0 or interrupted():
-            state.rules = b""  # Some URLs have now been judged by this run's rules, and some not.
+            state.replace_rules("scope", b"mixed")  # Only some URLs were judged by this run's.
             state.commit(position)
             if interrupted():
                 return False

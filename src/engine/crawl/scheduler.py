@@ -13,6 +13,7 @@ from engine.crawl.pacing import Gate
 from engine.crawl.site import Site
 
 _ADDRESS_LIFETIME = 600.0
+_MOST_RENDERS = 32  # Beyond this, fetching waits for the browsers.
 _TURN_PAGES = 16  # A site keeps its place for so many pages, while its connection is still open.
 
 #: Takes up to so many tasks from a site whose gates are open.
@@ -42,7 +43,7 @@ class Scheduler:
         self._link = Gate()  # Closed while the bandwidth cap is exceeded.
         self._pages_left = settings.max_pages or math.inf
         self._pages_on_loan = 0
-        self._starved: set[Site] = set()  # Passed over while all the budget was on loan.
+        self._starved: set[Site] = set()  # Passed over until a page that is out comes back.
 
     @property
     def is_spent(self) -> bool:
@@ -157,7 +158,7 @@ class Scheduler:
 
     def _allowance(self, site: Site) -> int:
         """How many pages the next loan to a site may hold."""
-        if self._pages_left <= self._pages_on_loan:
+        if self._pages_left <= self._pages_on_loan or self.renders >= _MOST_RENDERS:
             self._starved.add(site)
             return 0
         slots = site.pace.gate.slots

@@ -45,10 +45,11 @@ class Site:
     decoy: Decoy | None = None
     probed: bool = False
     looking_up: bool = False
-    awaiting: bool = False  # Its robots.txt or its probe is under way.
+    awaiting: bool = False  # Its robots.txt, its probe or its canary is under way.
 
     # Health.
-    failures: int = 0  # URLs in a row that found it overloaded.
+    failures: int = 0  # URLs in a row that failed in a way that may pass.
+    last_page: str = ""  # The latest URL that worked.
     outages: int = 0
     trouble: str = ""  # Why it is set aside.
     sitemaps_sought: bool = False

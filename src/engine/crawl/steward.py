@@ -111,13 +111,28 @@ class Steward:
             self._save_health(site, now)
 
     def overloaded(self, site: Site, task: Task, outcome: Outcome, now: float) -> None:
-        """Slow down. Only a URL's first failure counts against its host."""
-        site.failures += not task.tries
+        """Slow down. A URL that fails again says no more about its host, unless with a 429."""
         site.pace.overloaded(60.0 if outcome.status == 429 else 0.0 if task.tries else 2.0)
         if outcome.retry_after:
             site.pace.gate.close_until(now + min(outcome.retry_after, LONGEST_REST))
             self._save_health(site, now)
-        if site.failures >= _MOST_FAILURES and not task.tries:
+
+    def failed(self, site: Site, task: Task, outcome: Outcome, now: float) -> None:
+        """After many failures in a row, find out whether the host is at fault, or those URLs."""
+        site.failures += not task.tries
+        if site.failures < _MOST_FAILURES or site.awaiting:
+            return
+        canary = site.last_page or site.origin + (self._seeds.scope.folder(task.url) or "/")
+        if outcome.status != 429 and site.robots and site.robots.allows(canary):
+            site.awaiting = True
+            site.errands.append(Task(0, canary, Kind.CANARY))
+        else:
+            self.set_aside(site, outcome.cause, now)
+
+    def canary_answered(self, site: Site, outcome: Outcome, now: float) -> None:
+        """Go on if a page that used to work still does."""
+        site.awaiting = False
+        if outcome.verdict >= Verdict.FLAKY:
             self.set_aside(site, outcome.cause, now)
 
     def set_aside(self, site: Site, cause: str, now: float) -> None:

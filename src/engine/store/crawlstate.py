@@ -11,9 +11,10 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import lru_cache
+from hashlib import sha256
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from engine.errors import FormatError
 from engine.store import files
@@ -34,8 +35,8 @@ CREATE TABLE sites (
     rests_until REAL DEFAULT 0, trouble TEXT DEFAULT ''
 );
 CREATE TABLE seeds (url TEXT PRIMARY KEY, details BLOB);
-CREATE TABLE progress (position INT, rules BLOB);
-INSERT INTO progress VALUES (0, x'');
+CREATE TABLE progress (position INT, scope BLOB, limits BLOB);
+INSERT INTO progress VALUES (0, x'', x'');
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
@@ -156,14 +157,11 @@ class CrawlState:
         """How much of the page log the last commit reflects."""
         return int(self._run("SELECT position FROM progress").fetchone()[0])
 
-    @property
-    def rules(self) -> bytes:
-        """A digest of the rules by which URLs were queued or excluded."""
-        return bytes(self._run("SELECT rules FROM progress").fetchone()[0])
-
-    @rules.setter
-    def rules(self, digest: bytes) -> None:
-        self._run("UPDATE progress SET rules = ?", digest)
+    def replace_rules(self, name: Literal["scope", "limits"], description: bytes) -> bool:
+        """Note the rules by which URLs are now judged. Returns whether they have changed."""
+        query = f"UPDATE progress SET {name} = ? WHERE {name} != ?"
+        digest = sha256(description).digest()
+        return bool(self._run(query, digest, digest).rowcount)
 
     def add(self, rows: Iterable[NewRow]) -> None:
         """Append URLs."""
