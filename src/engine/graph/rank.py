@@ -94,8 +94,7 @@ def _solve(
             guess, ranks = ranks, guess
             if matrix.sweep(teleport, guess, ranks) <= goal:
                 break
-    ranks /= ranks.sum()
-    return ranks.copy()  # Not a view, which would keep all the sweeps alive.
+    return np.array(ranks / ranks.sum(), np.float64, copy=None)
 
 
 def _cancelling_weights(products: NDArray[np.float64]) -> NDArray[np.float64]:
