@@ -92,8 +92,8 @@ def test_an_interrupted_build_redoes_only_its_unfinished_parts(tmp_path, monkeyp
     rng = random.Random(5)
     engine, text = Engine(tmp_path, workers=2), " ".join(words(rng, 2000))
     engine.add({"id": number, "text": text} for number in range(800))
-    inverted, invert = [], runs.invert
-    monkeypatch.setattr(runs, "invert", lambda *given: inverted.append(given[1]) or invert(*given))
+    inverted, cut = [], runs.cut_blocks
+    monkeypatch.setattr(runs, "cut_blocks", lambda *given: inverted.append(1) or cut(*given))
 
     def interrupt(news):
         if news.stage == "Merging":

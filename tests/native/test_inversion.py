@@ -4,7 +4,7 @@ from collections import defaultdict
 from corpora import words
 
 from engine._native.content import Field, Part
-from engine._native.inversion import invert
+from engine._native.inversion import Inverter
 from engine._native.strings import Strings
 from engine._native.words import Analyzer
 
@@ -47,7 +47,10 @@ def test_inversion_equals_its_naive_twin():
         for _ in range(700)
     ]
     contents = Strings.of(b"\xff".join(" ".join(p).encode() for p in d) for d in documents)
-    keys, counts, starts, streams, lengths = invert(contents, 5000, Analyzer.PLAIN, b"of w3")
+    inverter = Inverter(Analyzer.PLAIN, b"of w3")
+    inverter.invert(Strings.of([b"\xff" * 7 + b"an earlier run leaves no trace"]), 0)
+    keys, counts, starts, lengths, _ = inverter.invert(contents, 5000)
+    streams = memoryview(inverter).cast("I")
 
     expected, expected_lengths = naive_invert(documents, 5000, {"of", "w3"})
     assert list(keys) == list(expected)

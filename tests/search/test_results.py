@@ -1,3 +1,4 @@
+import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -144,6 +145,26 @@ def test_the_snippet_is_the_passage_with_most_of_the_query(added):
     assert hit.snippet.startswith("…Then a Cold start came. Nothing")
     assert hit.snippet.endswith("…")
     assert marked(hit) == ["Cold", "start"]
+
+
+@pytest.mark.parametrize("granularity", ["word", "block", "document"])
+def test_the_snippet_of_a_long_page_finds_the_words_wherever_they_are(tmp_path, granularity):
+    engine, rng = Engine(tmp_path, granularity=granularity), random.Random(5)
+    records = []
+    for number, place in enumerate([0, 300, 2999, *range(440, 450), *range(505, 516), 1024]):
+        text = words(rng, 3000)
+        text[(place + 1500) % 3000] = "plum"
+        text[place:place] = ["Ripe", "plum"]
+        title = "ripe plum " * rng.choice([0, 1, 400])
+        records.append({"id": str(number), "title": title, "text": " ".join(text)})
+    engine.add(records)
+    engine.index()
+    for query in ("ripe plum", '"ripe plum"', "rip* plum"):
+        hits = engine.search(query, limit=100)
+        assert len(hits) == len(records)
+        assert all(marked(hit) == ["Ripe", "plum"] for hit in hits), query
+    stored = {d["id"]: d["text"] for d in map(json.loads, engine.export("jsonl"))}
+    assert stored == {record["id"]: record["text"] for record in records}
 
 
 def test_highlights_count_characters_and_keep_the_original_spelling(added):

@@ -13,7 +13,7 @@ from engine._native.buffer cimport Buffer, put, put8, put32, put64, release, tak
 from engine._native.content cimport ITEM_BREAK
 from engine._native.hashing cimport hash_bytes, mix
 from engine._native.ordering cimport leading_bytes, sort_rows
-from engine._native.strings cimport Slice, Strings, StringsBuilder, end_string, string_at
+from engine._native.strings cimport Slice, Strings, StringsBuilder, adopt, end_string, string_at
 
 cdef enum:
     LONGEST_ANCHOR = 200  # Bytes.
@@ -151,10 +151,7 @@ cdef class LinkJoiner:
 
     def take_edges(self):
         """The 32-bit source and target of every link between two different pages."""
-        edges = take_bytes(&self.sources), take_bytes(&self.targets)
-        release(&self.sources)
-        release(&self.targets)
-        return edges
+        return adopt(&self.sources), adopt(&self.targets)
 
     def take_anchors(self, size_t pages):
         """Each page's anchors, most used first. They do not depend on the order of `add`."""

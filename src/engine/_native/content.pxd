@@ -13,6 +13,8 @@ from engine._native.strings cimport Slice
 cdef enum:
     PART_BREAK = 0xFF
     ITEM_BREAK = 0xFE
+    IS_PAGE = 0x70  # The letters p and s, among the FLAGS.
+    NO_SNIPPET = 0x73
     PARTS = 12
     FIELDS = 5
 

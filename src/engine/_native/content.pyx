@@ -1,9 +1,27 @@
 """Reading and replacing parts of many documents' content at once."""
 
-from engine._native.buffer cimport put
+from engine._native.buffer cimport put, put8
 from engine._native.strings cimport (
-    Slice, Strings, StringsBuilder, add_string, string_at
+    Slice, Strings, StringsBuilder, add_string, end_string, string_at, utf8_of
 )
+
+
+def join_parts(list columns, size_t count):
+    """Contents from columns of parts. A column is a list of text, or one `bytes` for all rows."""
+    cdef StringsBuilder joined = StringsBuilder()
+    cdef Slice part
+    cdef size_t row
+    for column in columns:
+        if type(column) is list and len(column) != count:
+            raise ValueError("the columns differ in length")
+    for row in range(count):
+        for column in columns:
+            part = utf8_of((<list>column)[row] if type(column) is list else column)
+            put(&joined.data, part.data, part.size)
+            put8(&joined.data, PART_BREAK)
+        joined.data.size -= joined.data.size > 0
+        end_string(joined)
+    return joined.finish()
 
 
 def take_parts(Strings contents, Part first, Part last):

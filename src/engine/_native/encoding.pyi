@@ -1,5 +1,7 @@
 from collections.abc import Sequence
 
+from typing_extensions import Buffer
+
 from engine._native.strings import Strings
 
 def encode_lists(
@@ -9,4 +11,4 @@ def encode_lists(
     lengths: list[tuple[memoryview, int]],
     averages: Sequence[float],
     shift: int,
-) -> tuple[bytes, bytes, bytes, bytes]: ...
+) -> tuple[Buffer, Buffer, Buffer, Buffer]: ...

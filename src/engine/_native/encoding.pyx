@@ -9,7 +9,7 @@ from engine._native.arena cimport Arena, allocate, close_arena
 from engine._native.bits cimport bit_width, popcount
 from engine._native.bm25 cimport Lengths, Norm, bound_of, length_of, norm_of, saturation
 from engine._native.buffer cimport (
-    Buffer, put, put8, put64, put_number, put_varint, raise_if_failed, release, reserve, take_bytes
+    Buffer, put, put8, put64, put_number, put_varint, raise_if_failed, release, reserve
 )
 from engine._native.content cimport FIELDS
 from engine._native.inversion cimport POSITION_MASK
@@ -19,7 +19,7 @@ from engine._native.layout cimport (
 )
 from engine._native.lexicon cimport Entry, LexiconWriter, write_entry
 from engine._native.packing cimport Packer, finish_packing, pack, start_packing
-from engine._native.strings cimport Slice, Strings, StringsView, string_at
+from engine._native.strings cimport Slice, Strings, StringsView, adopt, string_at
 
 cdef struct Run:
     const StringsView* keys
@@ -333,8 +333,8 @@ def encode_lists(list runs, tuple merged, size_t documents, list lengths, averag
     for at in range(<int>BUFFERS):
         raise_if_failed(&encoder.parts[at])
     return (
-        take_bytes(&encoder.lists),
-        take_bytes(&encoder.lexicon.entries),
-        take_bytes(&encoder.lexicon.heads),
-        take_bytes(&encoder.lexicon.starts),
+        adopt(&encoder.lists),
+        adopt(&encoder.lexicon.entries),
+        adopt(&encoder.lexicon.heads),
+        adopt(&encoder.lexicon.starts),
     )

@@ -1,5 +1,11 @@
+from typing import Self, final
+
 from engine._native.strings import Strings
 
-def invert(
-    contents: Strings, first_document: int, analyzer: int, stop_words: bytes
-) -> tuple[Strings, memoryview, memoryview, memoryview, memoryview]: ...
+@final
+class Inverter:
+    def __new__(cls, analyzer: int, stop_words: bytes) -> Self: ...
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+    def invert(
+        self, contents: Strings, first_document: int
+    ) -> tuple[Strings, memoryview, memoryview, memoryview, memoryview]: ...

@@ -1,20 +1,23 @@
-"""Turns documents into a run: number the words, count them, then scatter their positions."""
+"""Turns documents into a run: number and count the words, then scatter their positions."""
 
 cimport cython
+from cpython.buffer cimport PyBuffer_FillInfo
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memset
 
-from engine._native.arena cimport Arena, allocate, allocate_zeroed, close_arena
-from engine._native.buffer cimport Buffer, put, put8, put32, raise_if_failed, release, reserve
-from engine._native.content cimport FIELDS, PARTS, field_text, split_parts
+from engine._native.buffer cimport (
+    Buffer, put, put8, put32, put64, raise_if_failed, release, reserve, take_bytes
+)
+from engine._native.content cimport FIELDS, IN_ANCHORS, IN_BODY, PARTS, field_text, split_parts
 from engine._native.hashing cimport hash_bytes
 from engine._native.ordering cimport sort_rows
-from engine._native.strings cimport Slice, Strings, StringsBuilder, end_string, string_at
+from engine._native.stored cimport STRETCH_WORDS
+from engine._native.strings cimport Slice, Strings, StringsBuilder, add_string, end_string, string_at
 from engine._native.words cimport Analyzer, Words, next_word, start_words
 
 cdef enum:
-    FIRST_TABLE_BITS = 12
-    LONG_WORD = 0x100  # In a slot's tag: `head` is a hash, so the key must be compared too.
+    FIRST_TABLE_BITS = 10
+    INLINE_BYTES = 15  # A longer word is known by its hash, and its key must be compared too.
 
 # Between term numbers, the token stream says where the next word stands.
 cdef uint32_t JUMP = 0x80000000U  # The low bits are its position.
@@ -22,48 +25,86 @@ cdef uint32_t NEXT_DOCUMENT = 0xFFFFFFFFU
 cdef uint32_t NEW_DOCUMENT = 0x80000000U
 
 cdef struct Slot:
-    uint64_t head  # The whole word, if it fits.
-    uint32_t tag  # One more than the field's number; zero in an empty slot.
+    uint64_t low  # The word's first eight bytes.
+    uint64_t high  # Its next seven, then one more than its field's number. Zero in an empty slot.
     uint32_t term
-
-
-cdef struct Tally:
-    uint32_t cursor  # First the size of the term's stream, then where its next value goes.
     uint32_t last_document
+    uint32_t documents
+    uint32_t occurrences
+
+
+cdef struct Cursor:  # Of a term's stream.
+    uint32_t next_value
+    uint32_t last_document
+
+
+cdef enum:
+    TABLE
+    TOKENS
+    CURSORS
+    ORDER
+    COUNTS
+    STARTS
+    STREAMS
+    LENGTHS
+    STRETCHES
+    BUFFERS
 
 
 @cython.final
 cdef class Inverter:
-    cdef Arena arena
+    """Inverts with one analyzer, leaving out some stop words. It keeps its memory for reuse."""
+
+    cdef Analyzer analyzer
+    cdef bytes stop_words
+    cdef Buffer buffers[BUFFERS]
+    cdef StringsBuilder keys
     cdef Slot* table
     cdef int table_bits
     cdef uint32_t terms
-    cdef StringsBuilder keys
-    cdef Buffer tokens
+    cdef uint32_t document  # Counted from one.
+    cdef int views
 
-    def __cinit__(self):
-        self.keys = StringsBuilder()
+    def __cinit__(self, Analyzer analyzer, bytes stop_words):
+        self.analyzer = analyzer
+        self.stop_words = stop_words
         self.table_bits = FIRST_TABLE_BITS
-        self.table = <Slot*>allocate_zeroed(&self.arena, sizeof(Slot) << self.table_bits)
 
     def __dealloc__(self):
-        close_arena(&self.arena)
-        release(&self.tokens)
+        for buffer in range(<int>BUFFERS):
+            release(&self.buffers[buffer])
 
-    cdef inline size_t home_of(self, uint64_t head, uint32_t tag) noexcept nogil:
-        return ((head ^ (head >> 31)) + tag) * 0x9E3779B97F4A7C15ULL >> (64 - self.table_bits)
+    cdef void* make_room(self, int number, size_t size) except NULL nogil:
+        """Room for `size` more bytes in a buffer."""
+        cdef Buffer* buffer = &self.buffers[number]
+        if not reserve(buffer, size):
+            with gil:
+                raise MemoryError()
+        return buffer.data + buffer.size
+
+    cdef void* zeroed(self, int number, size_t size) except NULL nogil:
+        return memset(self.make_room(number, size), 0, size)
+
+    cdef inline size_t home_of(self, uint64_t low, uint64_t high) noexcept nogil:
+        cdef uint64_t mixed = (low ^ (low >> 31)) + (high ^ (high >> 29)) * 0xD6E8FEB86659FD93ULL
+        return mixed * 0x9E3779B97F4A7C15ULL >> (64 - self.table_bits)
 
     cdef int grow_table(self) except -1 nogil:
-        cdef Slot* old = self.table
+        cdef Buffer old = self.buffers[<int>TABLE]
+        cdef const Slot* slots = self.table
         cdef size_t size = <size_t>1 << self.table_bits, at, home
-        self.table = <Slot*>allocate_zeroed(&self.arena, 4 * size * sizeof(Slot))
-        self.table_bits += 2
-        for at in range(size):
-            if old[at].tag:
-                home = self.home_of(old[at].head, old[at].tag)
-                while self.table[home].tag:
-                    home = (home + 1) & (4 * size - 1)
-                self.table[home] = old[at]
+        self.buffers[<int>TABLE] = Buffer(NULL, 0, 0, False)
+        try:
+            self.table = <Slot*>self.zeroed(TABLE, 2 * size * sizeof(Slot))
+            self.table_bits += 1
+            for at in range(size):
+                if slots[at].high:
+                    home = self.home_of(slots[at].low, slots[at].high)
+                    while self.table[home].high:
+                        home = (home + 1) & (2 * size - 1)
+                    self.table[home] = slots[at]
+        finally:
+            release(&old)
         return 0
 
     cdef inline bint has_word(self, uint32_t term, const Words* words) noexcept nogil:
@@ -72,157 +113,175 @@ cdef class Inverter:
             return False
         return memcmp(self.keys.data.data + offsets[0], words.folded, words.size) == 0
 
-    cdef int add_term(self, Slot* slot, Slot value, const Words* words) except -1 nogil:
+    cdef int add_key(self, const Words* words, int field) except -1 nogil:
         put(&self.keys.data, words.folded, words.size)
-        put8(&self.keys.data, (value.tag & ~LONG_WORD) - 1)
+        put8(&self.keys.data, field)
         end_string(self.keys)
+        self.terms += 1
         if self.keys.data.failed or self.keys.offsets.failed:
             with gil:
                 raise MemoryError()
-        slot[0] = value
-        self.terms += 1
-        if self.terms > 1U << (self.table_bits - 1):
-            self.grow_table()
-        return value.term
+        return 0
 
-    cdef inline int term_of(self, const Words* words, int field) except -1 nogil:
-        cdef uint64_t head = words.folded[0]
-        cdef uint32_t tag = field + 1
+    cdef inline Slot* slot_of(self, const Words* words, int field) except NULL nogil:
+        cdef uint64_t low = words.folded[0], high = words.folded[1]
         cdef Slot* slot
-        if words.size > 8:
-            head = hash_bytes(<const uint8_t*>words.folded, (words.size + 7) & ~7)
-            tag |= LONG_WORD
-        cdef size_t home = self.home_of(head, tag)
+        if words.size > INLINE_BYTES:
+            low, high = hash_bytes(<const uint8_t*>words.folded, words.size), 0xFF
+        high |= <uint64_t>(field + 1) << 56
+        cdef size_t home = self.home_of(low, high)
         while True:
             slot = self.table + home
-            if slot.head == head and slot.tag == tag:
-                if words.size <= 8 or self.has_word(slot.term, words):
-                    return slot.term
-            elif not slot.tag:
-                return self.add_term(slot, Slot(head, tag, self.terms), words)
+            if (slot.low == low) & (slot.high == high):
+                if words.size <= INLINE_BYTES or self.has_word(slot.term, words):
+                    return slot
+            elif not slot.high:
+                if 2 * self.terms > 1U << self.table_bits:
+                    self.grow_table()
+                    home = self.home_of(low, high)
+                    continue
+                slot[0] = Slot(low, high, self.terms, 0, 0, 0)
+                self.add_key(words, field)
+                return slot
             home = (home + 1) & ((<size_t>1 << self.table_bits) - 1)
 
-    cdef int read_field(self, Slice text, int field, Analyzer analyzer) except -1 nogil:
+    cdef int read_field(self, Slice text, const uint8_t* readable, int field) except -1 nogil:
         """Add a field's words to the token stream, and return how many there were."""
-        cdef Words words
-        cdef uint32_t expected = NEXT_DOCUMENT
+        cdef uint32_t* out = <uint32_t*>self.make_room(TOKENS, 8 * text.size)  # A jump a byte.
+        cdef uint32_t expected = NEXT_DOCUMENT, document = self.document
+        cdef uint32_t stretch = STRETCH_WORDS if field == IN_BODY else JUMP
         cdef int length = 0
-        if not reserve(&self.tokens, 8 * text.size):  # At worst a jump and a word per byte.
-            return 0
-        cdef uint32_t* out = <uint32_t*>(self.tokens.data + self.tokens.size)
-        start_words(&words, text, analyzer)
+        cdef Words words
+        cdef Slot* slot
+        start_words(&words, text, self.analyzer)
+        if field != IN_ANCHORS:  # The last part has no break after it.
+            words.readable = readable
         while next_word(&words):
             if words.position != expected:
                 out[0] = JUMP | words.position
                 out += 1
-            out[0] = self.term_of(&words, field)
+            while words.position >= stretch:
+                put64(&self.buffers[<int>STRETCHES], readable - words.start)
+                stretch += STRETCH_WORDS
+            slot = self.slot_of(&words, field)
+            slot.occurrences += 1
+            slot.documents += slot.last_document != document
+            slot.last_document = document
+            out[0] = slot.term
             out += 1
             length += 1
             expected = words.position + 1
-        self.tokens.size = <uint8_t*>out - self.tokens.data
+        self.buffers[<int>TOKENS].size = <uint8_t*>out - self.buffers[<int>TOKENS].data
         return length
 
-    cdef int read(self, Strings contents, Analyzer analyzer, uint32_t* lengths) except -1 nogil:
+    cdef int read(self, Strings contents) except -1 nogil:
+        cdef size_t count = contents.view.count, row
+        cdef const uint8_t* readable = contents.view.data + contents.view.offsets[count]
+        cdef uint32_t* lengths = <uint32_t*>self.zeroed(LENGTHS, 4 * FIELDS * count)
         cdef Slice parts[PARTS]
         cdef Slice text
-        cdef size_t count = contents.view.count, row
         cdef int field
         for row in range(count):
-            put32(&self.tokens, NEXT_DOCUMENT)
+            self.document = row + 1
+            put32(&self.buffers[<int>TOKENS], NEXT_DOCUMENT)
             split_parts(string_at(&contents.view, row), parts)
             for field in range(FIELDS):
                 text = field_text(parts, field)
                 if text.size:
-                    lengths[field * count + row] = self.read_field(text, field, analyzer)
+                    lengths[field * count + row] = self.read_field(text, readable, field)
         return 0
 
-    cdef void count(self, Tally* tallies, uint32_t* frequencies) noexcept nogil:
-        cdef const uint32_t* tokens = <const uint32_t*>self.tokens.data
-        cdef uint32_t document = 0, token, is_new
-        cdef size_t at
-        for at in range(self.tokens.size // 4):
-            token = tokens[at]
-            if token & JUMP:
-                document += token == NEXT_DOCUMENT
-                continue
-            is_new = tallies[token].last_document != document
-            tallies[token] = Tally(tallies[token].cursor + 1 + is_new, document)
-            frequencies[token] += is_new
+    cdef Py_ssize_t lay_out(self, Strings keys, uint32_t stop_terms, StringsBuilder kept) except -1 nogil:
+        """Give each term its place in the streams, by key, and return their size.
 
-    cdef void scatter(self, Tally* tallies, uint32_t first, uint32_t* stream) noexcept nogil:
-        cdef const uint32_t* tokens = <const uint32_t*>self.tokens.data
+        The stop words are the first terms. Their streams go last, where they are cut off.
+        """
+        cdef Cursor* cursors = <Cursor*>self.make_room(CURSORS, self.terms * sizeof(Cursor))
+        cdef uint32_t* order = <uint32_t*>self.make_room(ORDER, 4 * self.terms)
+        cdef uint32_t total = 0, term
+        cdef Cursor sizes  # Until a term has its place: its stream's size, and its documents.
+        cdef const Slot* slot
+        cdef size_t at
+        for at in range(<size_t>1 << self.table_bits):
+            slot = self.table + at
+            if slot.high:
+                cursors[slot.term] = Cursor(slot.documents + slot.occurrences, slot.documents)
+        sort_rows(&keys.view, order)
+        put32(&self.buffers[<int>STARTS], 0)
+        for at in range(self.terms + stop_terms):
+            term = order[at] if at < self.terms else at - self.terms
+            if at < self.terms and term < stop_terms:
+                continue
+            sizes = cursors[term]
+            cursors[term] = Cursor(total, 0)
+            total += sizes.next_value
+            if at < self.terms:
+                add_string(kept, string_at(&keys.view, term))
+                put32(&self.buffers[<int>COUNTS], sizes.last_document)
+                put32(&self.buffers[<int>STARTS], total)
+        return total
+
+    cdef void scatter(self, uint32_t first, uint32_t* streams) noexcept nogil:
+        cdef const uint32_t* tokens = <const uint32_t*>self.buffers[<int>TOKENS].data
+        cdef Cursor* cursors = <Cursor*>self.buffers[<int>CURSORS].data
         cdef uint32_t document = (NEW_DOCUMENT | first) - 1, position = 0, token, cursor
         cdef size_t at
-        for at in range(self.tokens.size // 4):
+        for at in range(self.buffers[<int>TOKENS].size // 4):
             token = tokens[at]
             if token & JUMP:
                 document += token == NEXT_DOCUMENT
                 position = token & POSITION_MASK
                 continue
-            cursor = tallies[token].cursor
-            stream[cursor] = document  # The position overwrites it, unless it is news.
-            cursor += tallies[token].last_document != document
-            stream[cursor] = position
-            tallies[token] = Tally(cursor + 1, document)
+            cursor = cursors[token].next_value
+            streams[cursor] = document  # The position overwrites it, unless it is news.
+            cursor += cursors[token].last_document != document
+            streams[cursor] = position
+            cursors[token] = Cursor(cursor + 1, document)
             position += 1
 
+    cdef object copy_of(self, int number, str kind):
+        return memoryview(take_bytes(&self.buffers[number])).cast(kind)
 
-def invert(Strings contents, uint32_t first_document, Analyzer analyzer, bytes stop_words):
-    """Invert documents that are numbered from `first_document`, leaving out the stop words.
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        cdef Buffer* streams = &self.buffers[<int>STREAMS]
+        PyBuffer_FillInfo(view, self, streams.data, streams.size, True, flags)
+        self.views += 1
 
-    Returns the sorted keys; each term's document count and stream start (32-bit, with one more
-    start for the end); the streams; and each field's length in each document, field by field.
-    """
-    cdef Inverter inverter = Inverter()
-    cdef int field
-    for field in range(FIELDS):
-        inverter.read_field(Slice(stop_words, len(stop_words)), field, analyzer)
-    inverter.tokens.size = 0
-    cdef uint32_t stop_terms = inverter.terms
+    def __releasebuffer__(self, Py_buffer* view):
+        self.views -= 1
 
-    lengths = bytearray(4 * FIELDS * contents.view.count)
-    cdef uint32_t* lengths_out = <uint32_t*><char*>lengths
-    with nogil:
-        inverter.read(contents, analyzer, lengths_out)
-    raise_if_failed(&inverter.tokens)
+    def invert(self, Strings contents, uint32_t first_document):
+        """Invert documents that are numbered from `first_document`.
 
-    cdef Strings keys = inverter.keys.finish()
-    cdef size_t terms = inverter.terms, kept = 0, at
-    cdef Tally* tallies = <Tally*>allocate_zeroed(&inverter.arena, terms * sizeof(Tally))
-    cdef uint32_t* frequencies = <uint32_t*>allocate_zeroed(&inverter.arena, 4 * terms)
-    cdef uint32_t* order = <uint32_t*>allocate(&inverter.arena, 4 * terms)
-    cdef StringsBuilder sorted_keys = StringsBuilder()
-    counts, starts = bytearray(4 * (terms - stop_terms)), bytearray(4 * (terms - stop_terms + 1))
-    cdef uint32_t* counts_out = <uint32_t*><char*>counts
-    cdef uint32_t* starts_out = <uint32_t*><char*>starts
-    cdef uint32_t term, size, total = 0
-    cdef Slice key
-    with nogil:
-        inverter.count(tallies, frequencies)
-        sort_rows(&keys.view, order)
-        for at in range(terms + stop_terms):  # The stop words' streams go last, to be cut off.
-            term = order[at] if at < terms else at - terms
-            if at < terms and term < stop_terms:
-                continue
-            size = tallies[term].cursor
-            tallies[term] = Tally(total, 0)
-            total += size
-            if at < terms:
-                key = string_at(&keys.view, term)
-                put(&sorted_keys.data, key.data, key.size)
-                end_string(sorted_keys)
-                counts_out[kept] = frequencies[term]
-                kept += 1
-                starts_out[kept] = total
+        Returns the sorted keys; each term's document count and stream start (32-bit, with one more
+        start for the end); each field's length in each document, field by field; and where each
+        stretch of a body begins, in bytes before the contents' end (64-bit). The streams are the
+        inverter's own buffer, until the next call.
+        """
+        if self.views:
+            raise BufferError("the streams of the last run are still in use")
+        cdef int number
+        for number in range(<int>BUFFERS):
+            self.buffers[number].size = 0
+        self.keys = StringsBuilder()
+        self.terms = 0
+        self.table = <Slot*>self.zeroed(TABLE, sizeof(Slot) << self.table_bits)
+        cdef Slice stop_words = Slice(self.stop_words, len(self.stop_words))
+        for number in range(FIELDS):
+            self.read_field(stop_words, stop_words.data + stop_words.size, number)
+        self.buffers[<int>TOKENS].size = 0
+        cdef uint32_t stop_terms = self.terms
+        with nogil:
+            self.read(contents)
 
-    streams = bytearray(4 * <size_t>total)
-    cdef uint32_t* streams_out = <uint32_t*><char*>streams
-    with nogil:
-        inverter.scatter(tallies, first_document, streams_out)
-    return (
-        sorted_keys.finish(),
-        memoryview(counts).cast("I"),
-        memoryview(starts).cast("I"),
-        memoryview(streams).cast("I")[:starts_out[kept]],
-        memoryview(lengths).cast("I"),
-    )
+        cdef Strings keys = self.keys.finish()
+        cdef StringsBuilder kept = StringsBuilder()
+        cdef size_t values
+        with nogil:
+            values = self.lay_out(keys, stop_terms, kept)
+            self.scatter(first_document, <uint32_t*>self.make_room(STREAMS, 4 * values))
+        self.buffers[<int>LENGTHS].size = 4 * FIELDS * contents.view.count
+        counts, starts = self.copy_of(COUNTS, "I"), self.copy_of(STARTS, "I")
+        self.buffers[<int>STREAMS].size = 4 * starts[len(counts)]
+        raise_if_failed(&self.buffers[<int>TOKENS])
+        return kept.finish(), counts, starts, self.copy_of(LENGTHS, "I"), self.copy_of(STRETCHES, "Q")

@@ -27,12 +27,6 @@ cdef enum:
 cdef class Locator:
     """Locates a highlighter's words in the documents of a collection with positions."""
 
-    cdef Plan plan  # For its arena.
-    cdef Collection collection
-    cdef Highlighter highlighter
-    cdef PostingList** lists  # Per segment, once it is needed: one per term.
-    cdef PhraseWord* words
-
     def __cinit__(self, Collection collection, Highlighter highlighter):
         self.collection = collection
         self.highlighter = highlighter
@@ -92,7 +86,7 @@ cdef class Locator:
                 weight += IN_ORDER_WEIGHT * (near[0] + pivot == place + at)
         return weight
 
-    def locate(self, int number, size_t document):
+    cdef (uint32_t, uint32_t) locate(self, int number, size_t document) except *:
         """The first and last position of the best passage in the text; zeros if no word is there."""
         cdef const Segment* segment = self.collection.segments[number]
         cdef const Term* terms = self.highlighter.terms

@@ -1,6 +1,7 @@
 cimport cython
 from libc.stdint cimport uint8_t
 
+from engine._native.strings cimport Slice
 from engine._native.words cimport LONGEST_WORD, Analyzer
 
 cdef enum:
@@ -21,6 +22,9 @@ cdef class Highlighter:
     cdef int best_weight  # Of a passage that cannot be bettered.
     cdef uint8_t sizes_by_start[256]  # Per first byte, a bit for each term's size, modulo 8.
     cdef Analyzer analyzer
+    cdef bint has_prefix
+
+    cdef tuple snippet(self, Slice text, Slice other, bint is_first, bint is_last)
 
 
 cdef inline int weight_of(const Term* term) noexcept nogil:

@@ -34,21 +34,21 @@ cdef class Highlighter:
         while next_word(&cursor):
             if term_of(self, &cursor) < 0:
                 add_term(self, <uint8_t*>cursor.folded, cursor.size, False)
+        self.has_prefix = len(prefixes) > 0
         for prefix in prefixes:
             add_term(self, <bytes?>prefix, min(len(prefix), <int>LONGEST_WORD), True)
 
-    def snippet(self, bytes main, bytes other, bint is_first=True, bint is_last=True):
-        """A passage of `main`, or of `other` if only that has the words, and its highlights.
+    cdef tuple snippet(self, Slice text, Slice other, bint is_first, bint is_last):
+        """A passage of `text`, or of `other` if only that has the words, and its highlights.
 
         A highlight is a start and an end, in characters. The texts may be an excerpt, which is
         not the first or not the last of its document.
         """
-        cdef Slice text = Slice(main, len(main)), fallback = Slice(other, len(other))
         cdef const uint8_t* hit = best_passage(self, text)
         if hit == NULL:
-            hit = best_passage(self, fallback)
+            hit = best_passage(self, other)
             if hit != NULL or not text.size:
-                text, is_first = fallback, True
+                text, is_first = other, True
         cdef const uint8_t* start = text.data if hit == NULL else lead_in(text, hit)
         cdef const uint8_t* end = lead_out(text, start)
         cdef uint8_t shown[SNIPPET_BYTES + 2 * ELLIPSIS_BYTES]

@@ -1,14 +1,19 @@
+from collections.abc import Callable
 from typing import Self, final
+
+from typing_extensions import Buffer
 
 from engine._native.checksums import Section
 from engine._native.strings import Strings
 
-STRETCH: int
-
-def cut_blocks(contents: Strings, first_document: int, analyzer: int) -> tuple[Strings, bytes]: ...
+def cut_blocks(
+    contents: Strings, stretches: Buffer, first_document: int, compress: Callable[[bytes], bytes]
+) -> tuple[Strings, Buffer]: ...
 
 @final
-class Blocks:
-    def __new__(cls, firsts: Section, offsets: Section, data: Section) -> Self: ...
-    def find(self, document: int) -> tuple[int, int, int]: ...
-    def __getitem__(self, block: int, /) -> bytes: ...
+class StoredText:
+    def __new__(
+        cls, firsts: Section, offsets: Section, data: Section, decompressors: object
+    ) -> Self: ...
+    def content(self, document: int) -> bytes: ...
+    def contents(self, documents: Buffer) -> Strings: ...

@@ -8,106 +8,133 @@ so a result needs its head and the stretch that the index points to, however lon
 """
 
 cimport cython
-from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
-from engine._native.buffer cimport Buffer, put, put8, put32, release, take_bytes
+from engine._native.bits cimport prefetch
 from engine._native.checksums cimport Section, require
-from engine._native.content cimport IN_BODY, MAIN, PARTS, field_text, split_parts
-from engine._native.strings cimport Slice, Strings, StringsBuilder, add_string, end_string, string_at
-from engine._native.words cimport Analyzer, Words, next_word, start_words
+from engine._native.content cimport MAIN, OTHER, PARTS, split_parts
+from engine._native.strings cimport (
+    Slice, Strings, StringsBuilder, StringsView, add_string, string_at, utf8_of
+)
+
+from array import array
+from itertools import pairwise
 
 cdef enum:
     BLOCK_BYTES = 4096
-    STRETCH_WORDS = 512
-    DOCUMENT_BREAK = 0xFD
-
-STRETCH = STRETCH_WORDS
 
 
-cdef inline void add_block(StringsBuilder blocks, const uint8_t** at, const uint8_t* end) noexcept nogil:
-    add_string(blocks, Slice(at[0], end - at[0]))
-    at[0] = end
+def cut_blocks(Strings contents, const uint64_t[::1] stretches, uint32_t first_document, compress):
+    """The compressed blocks, and the 32-bit number of each one's first document.
 
-
-cdef size_t cut_long(StringsBuilder blocks, Slice content, Analyzer analyzer) noexcept nogil:
-    """Returns the number of blocks."""
-    cdef Slice parts[PARTS]
-    cdef const uint8_t* at = content.data
-    cdef size_t stretches = 1
-    cdef Words words
-    split_parts(content, parts)
-    cdef Slice body = field_text(parts, IN_BODY)
-    add_block(blocks, &at, parts[<int>MAIN].data)
-    start_words(&words, body, analyzer)
-    while next_word(&words):
-        while words.position >= stretches * STRETCH_WORDS:
-            add_block(blocks, &at, max(at, words.start))
-            stretches += 1
-    add_block(blocks, &at, body.data + body.size)
-    add_block(blocks, &at, content.data + content.size)
-    return stretches + 2
-
-
-def cut_blocks(Strings contents, uint32_t first_document, Analyzer analyzer):
-    """The blocks, and the 32-bit number of each one's first document."""
+    `stretches` are where the bodies' stretches begin, as the inverter gives them.
+    """
+    cdef const StringsView* view = &contents.view
+    cdef const uint8_t* end = view.data + view.offsets[view.count]
     cdef StringsBuilder blocks = StringsBuilder()
-    cdef Buffer firsts = Buffer(NULL, 0, 0, False)
-    cdef size_t filled = 0, row, _block
+    cdef uint8_t shared[BLOCK_BYTES + 1]
+    cdef size_t row = 0, stretch = 0, filled
+    cdef Slice parts[PARTS]
     cdef Slice content
-    with nogil:
-        for row in range(contents.view.count):
-            content = string_at(&contents.view, row)
-            if filled and filled + content.size > BLOCK_BYTES:
-                end_string(blocks)
-                filled = 0
-            if content.size > BLOCK_BYTES:
-                for _block in range(cut_long(blocks, content, analyzer)):
-                    put32(&firsts, first_document + row)
-                continue
-            if filled:
-                put8(&blocks.data, DOCUMENT_BREAK)
-            else:
-                put32(&firsts, first_document + row)
-            put(&blocks.data, content.data, content.size)
-            filled += content.size + 1
-        if filled:
-            end_string(blocks)
-    try:
-        return blocks.finish(), take_bytes(&firsts)
-    finally:
-        release(&firsts)
+    firsts = array("I")
+    while row < view.count:
+        document = first_document + row
+        content = string_at(view, row)
+        if content.size > BLOCK_BYTES:
+            split_parts(content, parts)
+            cuts = [0, parts[<int>MAIN].data - content.data]
+            while stretch < stretches.shape[0] and end - stretches[stretch] < content.data + content.size:
+                if end - stretches[stretch] >= content.data:
+                    cuts.append(max(cuts[1], end - stretches[stretch] - content.data))
+                stretch += 1
+            cuts += parts[<int>OTHER].data + parts[<int>OTHER].size - content.data, content.size
+            pieces = [(<const char*>content.data)[start:stop] for start, stop in pairwise(cuts)]
+            row += 1
+        else:
+            filled = 0
+            while row < view.count and filled + string_at(view, row).size <= BLOCK_BYTES:
+                content = string_at(view, row)
+                memcpy(shared + filled, content.data, content.size)
+                shared[filled + content.size] = DOCUMENT_BREAK
+                filled += content.size + 1
+                row += 1
+            pieces = [(<char*>shared)[:filled - 1]]
+        for piece in map(compress, pieces):
+            add_string(blocks, utf8_of(piece))
+            firsts.append(document)
+    return blocks.finish(), firsts
 
 
 @cython.final
-cdef class Blocks:
-    """A segment's compressed blocks."""
+cdef class StoredText:
+    """A segment's blocks. `decompressors` is thread-local, with a `decompress` function."""
 
-    cdef const uint32_t[::1] firsts
-    cdef Section offsets
-    cdef Section data
-
-    def __cinit__(self, Section firsts, Section offsets, Section data):
-        self.firsts = firsts.read().cast("I")
+    def __cinit__(self, Section firsts, Section offsets, Section data, decompressors):
+        self.firsts = firsts
         self.offsets = offsets
         self.data = data
+        self.decompressors = decompressors
 
-    cdef size_t count_below(self, uint64_t document) noexcept:
-        cdef size_t low = 0, size = self.firsts.shape[0]
-        while size > 1:
-            low += (size // 2) * (self.firsts[low + size // 2 - 1] < document)
-            size -= size // 2
-        return low + (self.firsts[low] < document)
+    cdef Place find(self, uint32_t document) except *:
+        cdef const uint32_t* firsts = <const uint32_t*>self.firsts.region.data
+        cdef size_t blocks = self.firsts.region.size // 4
+        if not self.firsts_are_verified:
+            self.firsts_are_verified = require(&self.firsts.region, 0, 4 * blocks) == 0
+        cdef size_t first = count_below(firsts, blocks, document)
+        if first == blocks or firsts[first] != document:
+            return Place(first - 1, 1, document - firsts[first - 1])
+        if first + 1 == blocks or firsts[first + 1] != document:
+            return Place(first, 1, 0)
+        return Place(first, count_below(firsts + first, blocks - first, document + 1), 0)
 
-    def find(self, uint32_t document):
-        """The document's first block, its number of blocks, and its place in the first."""
-        cdef size_t last = self.count_below(document + 1ULL) - 1, first = last
-        if last and self.firsts[last - 1] == document:
-            first = self.count_below(document)
-        return first, last - first + 1, document - self.firsts[last]
+    cdef bytes unpack(self, size_t first, size_t count):
+        """Consecutive blocks, joined."""
+        cdef const uint64_t* offsets = <const uint64_t*>self.offsets.region.data + first
+        cdef const char* data = <const char*>self.data.region.data
+        require(&self.offsets.region, 8 * first, 8 * (count + 1))
+        require(&self.data.region, offsets[0], offsets[count] - offsets[0])
+        decompress = self.decompressors.decompress
+        if count == 1:
+            return decompress(data[offsets[0]:offsets[1]])
+        return b"".join([decompress(data[offsets[at]:offsets[at + 1]]) for at in range(count)])
 
-    def __getitem__(self, size_t block):
-        cdef const uint64_t* offsets = <const uint64_t*>self.offsets.region.data + block
-        require(&self.offsets.region, 8 * block, 16)
-        require(&self.data.region, offsets[0], offsets[1] - offsets[0])
-        return PyBytes_FromStringAndSize(<const char*>self.data.region.data + offsets[0], offsets[1] - offsets[0])
+    def content(self, uint32_t document):
+        """One document's content."""
+        cdef Place place = self.find(document)
+        cdef bytes block = self.unpack(place.block, place.blocks)
+        cdef Slice content = content_in(Slice(block, len(block)), place.skipped)
+        return (<const char*>content.data)[:content.size]
+
+    def contents(self, const uint32_t[::1] documents):
+        """The contents of ascending documents, unpacking each block once."""
+        cdef StringsBuilder contents = StringsBuilder()
+        cdef const uint8_t* end = NULL
+        cdef const uint8_t* unread = NULL
+        cdef uint32_t next_in_block = 0
+        cdef Place place
+        cdef Slice content
+        cdef bytes block = None
+        cdef size_t at
+        for at in range(documents.shape[0]):
+            if documents[at] == next_in_block and unread < end:
+                content = content_in(Slice(unread, end - unread), 0)
+            else:
+                place = self.find(documents[at])
+                if block is None or place.block != self.find(documents[at - 1]).block:
+                    block = self.unpack(place.block, place.blocks)
+                end = <const uint8_t*>block + len(block)
+                content = content_in(Slice(block, len(block)), place.skipped)
+            add_string(contents, content)
+            unread, next_in_block = content.data + content.size + 1, documents[at] + 1
+        return contents.finish()
+
+
+cdef size_t count_below(const uint32_t* values, size_t size, uint32_t limit) noexcept:
+    cdef size_t low = 0
+    while size > 1:
+        prefetch(values + low + size // 4)
+        prefetch(values + low + size // 2 + size // 4)
+        low += (size // 2) * (values[low + size // 2 - 1] < limit)
+        size -= size // 2
+    return low + (values[low] < limit)

@@ -1,4 +1,5 @@
 cimport cython
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcmp
 
@@ -32,6 +33,19 @@ cdef class StringsBuilder:
 cdef inline Slice string_at(const StringsView* strings, size_t row) noexcept nogil:
     cdef uint64_t start = strings.offsets[row]
     return Slice(strings.data + start, strings.offsets[row + 1] - start)
+
+
+cdef object adopt(Buffer* buffer)
+
+
+cdef inline Slice utf8_of(object text) except *:
+    """The bytes of a `bytes` or a `str`, valid while it lives."""
+    cdef Py_ssize_t size = 0
+    cdef const char* data
+    if type(text) is not str:
+        return Slice(<bytes?>text, len(<bytes>text))
+    data = PyUnicode_AsUTF8AndSize(text, &size)
+    return Slice(<const uint8_t*>data, size)
 
 
 cdef inline void end_string(StringsBuilder builder) noexcept nogil:

@@ -1,11 +1,35 @@
 """A column of byte strings in two flat buffers: how text crosses into native code in bulk."""
 
 cimport cython
+from cpython.buffer cimport PyBuffer_FillInfo
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from engine._native.buffer cimport put64, release, take_bytes
+from engine._native.buffer cimport Buffer, put64, raise_if_failed, release, reserve
 from engine._native.hashing cimport hash_bytes
+
+
+@cython.final
+cdef class Adopted:
+    """A buffer's memory, readable from Python without a copy."""
+
+    cdef Buffer buffer
+
+    def __dealloc__(self):
+        release(&self.buffer)
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        PyBuffer_FillInfo(view, self, self.buffer.data, self.buffer.size, True, flags)
+
+
+cdef object adopt(Buffer* buffer):
+    """Take over the buffer's memory, and leave it empty."""
+    cdef Adopted adopted = Adopted()
+    reserve(buffer, 1)  # So that it has an address.
+    adopted.buffer = buffer[0]
+    buffer[0] = Buffer(NULL, 0, 0, False)
+    raise_if_failed(&adopted.buffer)
+    return adopted
 
 
 @cython.final
@@ -26,10 +50,8 @@ cdef class Strings:
     def of(items):
         """A column of the given `bytes`, and of `str` as UTF-8."""
         cdef StringsBuilder builder = StringsBuilder()
-        cdef bytes encoded
         for item in items:
-            encoded = (<str>item).encode("utf-8") if type(item) is str else item
-            add_string(builder, Slice(encoded, len(encoded)))
+            add_string(builder, utf8_of(item))
         return builder.finish()
 
     @staticmethod
@@ -89,6 +111,6 @@ cdef class StringsBuilder:
 
     def finish(self):
         """The column so far. The builder starts again, empty."""
-        column = Strings(take_bytes(&self.offsets), take_bytes(&self.data))
+        column = Strings(adopt(&self.offsets), adopt(&self.data))
         put64(&self.offsets, 0)
         return column

@@ -24,10 +24,11 @@ cdef struct Words:
     const uint8_t* start
     const uint8_t* at
     const uint8_t* end
+    const uint8_t* readable  # May be raised past `end`, if the byte there is a break.
     Analyzer analyzer
     uint32_t position  # Of the current word, counted in words.
     uint32_t size
-    uint64_t folded[(LONGEST_WORD >> 3) + 1]  # Zeros follow the word to the end of its last lane.
+    uint64_t folded[(LONGEST_WORD >> 3) + 2]  # Zeros follow the word, in two lanes at least.
 
 
 cdef bint next_word_slowly(Words* words) noexcept nogil
@@ -35,7 +36,7 @@ cdef bint next_word_slowly(Words* words) noexcept nogil
 
 cdef inline void start_words(Words* words, Slice text, Analyzer analyzer) noexcept nogil:
     words.at = text.data
-    words.end = text.data + text.size
+    words.end = words.readable = text.data + text.size
     words.analyzer = analyzer
     words.position = <uint32_t>-1
 
@@ -61,7 +62,7 @@ cdef inline bint next_word(Words* words) noexcept nogil:
     cdef uint64_t eight, stops
     cdef uint32_t size
     cdef uint8_t after
-    while words.end - at > 16:
+    while words.readable - at > 16:
         at += at[0] == 0x20
         eight = load64(at)
         stops = word_stops(eight)
@@ -71,6 +72,7 @@ cdef inline bint next_word(Words* words) noexcept nogil:
             at += 1
             continue
         size = 0
+        words.folded[1] = 0
         if not stops:
             words.folded[0] = eight | lower_case
             size = 8
@@ -81,7 +83,7 @@ cdef inline bint next_word(Words* words) noexcept nogil:
         words.folded[size >> 3] = (eight | lower_case) & (((stops & -stops) >> 7) - 1)
         size += lowest_bit(stops) >> 3
         after = at[size]
-        if (after >= 0x80) | ((after | 0x08) == 0x2B):  # Not ASCII, or the # or + of C# or C++.
+        if (0x80 <= after < FIRST_BREAK) | ((after | 0x08) == 0x2B):  # As in café, C# and C++.
             break
         words.start = at
         words.at = at + size

@@ -102,7 +102,7 @@ cdef bint next_word_slowly(Words* words) noexcept nogil:
 
     if words.analyzer == STANDARD and words.size == 1 and folded[0] >= c"a":
         take_symbols(words)
-    memset(folded + words.size, 0, 8)
+    memset(folded + words.size, 0, 16)
     words.position += 1
     if broken and words.position:
         words.position += BREAK_GAP

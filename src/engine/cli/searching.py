@@ -6,7 +6,7 @@ from typing import TextIO
 import click
 
 from engine.cli.options import common_options, existing
-from engine.cli.output import counted, print_json, printable
+from engine.cli.output import counted, printable
 from engine.search.rankings import RANKINGS, RankingName
 from engine.search.results import Hit, Results
 from engine.search.searcher import Match, Searcher
@@ -64,7 +64,7 @@ def search_command(
         " ".join(query), limit, offset, match, ranking, exact_total=exact_total
     )
     if as_json:
-        print_json(results.to_json())
+        click.echo(results.to_json())
     else:
         _print_results(results, offset)
 

@@ -21,8 +21,9 @@ _decode_record = msgspec.json.Decoder(Record).decode
 
 def export_jsonl(data: Path) -> Iterator[bytes]:
     """A line per searchable document, duplicates included."""
-    for document in Snapshot(data).documents():
-        yield msgspec.json.encode(document) + b"\n"
+    for segment in Snapshot(data).segments:
+        for document in segment.documents():
+            yield msgspec.json.encode(document) + b"\n"
 
 
 def export_edges(data: Path) -> Iterator[bytes]:

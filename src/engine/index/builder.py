@@ -17,7 +17,7 @@ from engine._native.ordering import merge_rows
 from engine.index.facets import PAST_EVERY_KEY, merge_facets, write_facets
 from engine.index.job import Job
 from engine.index.naming import Outputs
-from engine.index.runs import AnchorsOf, Run, write_run
+from engine.index.runs import AnchorsOf, Run, RunWriter
 from engine.index.snapshot import average_lengths
 from engine.index.stored import train_dictionary
 from engine.index.tables import TRAITS, Selection, blank_strings
@@ -46,8 +46,9 @@ def build_segment(
     """Write a segment that will be searched `beside` others. `inputs` names all it depends on."""
     cuts = documents.cuts(job.share_of)
     dictionary = train_dictionary(_samples(documents))
-    task = partial(write_run, documents, options, anchors_of, dictionary)
+    task = RunWriter(documents, anchors_of, options, dictionary).write
     runs = list(map(Run, job.map("Inverting", task, cuts, (inputs, dictionary))))
+    del task  # With the inverters' memory.
 
     lengths = [_field_lengths(runs, field, len(documents)) for field in Field]
     files: dict[str, str] = {}

@@ -13,8 +13,6 @@ ITEM_BREAK = b"\xfe"
 NO_SNIPPET = b"s"
 IS_PAGE = b"p"
 
-_DAY, _TIME, _FLAGS, _URL = map(int, (Part.DAY, Part.TIME, Part.FLAGS, Part.URL))  # Read per hit.
-
 
 @dataclass(frozen=True, slots=True)
 class Document:
@@ -41,29 +39,16 @@ def address_of(url: str) -> bytes:
     return unquote(url.partition("://")[2] or url).encode()
 
 
-def split_content(content: bytes) -> list[bytes]:
-    """The parts of a content, to be indexed by `Part`."""
-    return content.split(PART_BREAK)
-
-
-def url_in(parts: list[bytes], id_: str) -> str:
-    """The document's URL; empty for a record that has none."""
-    return id_ if IS_PAGE in parts[_FLAGS] else parts[_URL].decode()
-
-
-def time_in(parts: list[bytes]) -> datetime:
-    """When the document was fetched or added."""
-    return datetime.fromisoformat((b"%bT%bZ" % (parts[_DAY], parts[_TIME])).decode())
-
-
 def to_document(id_: str, content: bytes) -> Document:
     """Unpack a content."""
-    parts = split_content(content)
+    parts = content.split(PART_BREAK)
     return Document(
         id=id_,
-        url=url_in(parts, id_),
+        url=id_ if IS_PAGE in parts[Part.FLAGS] else parts[Part.URL].decode(),
         title=parts[Part.TITLE].decode(),
         text=b"\n".join(filter(None, (parts[Part.MAIN], parts[Part.OTHER]))).decode(),
         language=parts[Part.LANGUAGE].decode(),
-        fetched_at=time_in(parts),
+        fetched_at=datetime.fromisoformat(
+            f"{parts[Part.DAY].decode()}T{parts[Part.TIME].decode()}Z"
+        ),
     )

@@ -10,7 +10,7 @@ import numpy as np
 from engine._native.content import Field
 from engine.index.job import Job
 from engine.index.naming import Outputs
-from engine.index.runs import invert_contents
+from engine.index.runs import inverter_for
 from engine.index.segment_table import SegmentTable
 from engine.index.tables import Selection
 from engine.store.manifest import SegmentEntry
@@ -34,8 +34,9 @@ def write_deletions(
     words, holders = np.array(entry.words), np.array(entry.holders)
 
     leaving = Selection.merge([table], [np.asarray(table.leaving.to_array(), np.uint32)])
+    inverter = inverter_for(options)
     for cut in leaving.cuts(lambda _: job.piece_bytes):
-        keys, counts, _, _, flat_lengths = invert_contents(leaving[cut].contents(), 0, options)
+        keys, counts, _, flat_lengths, _ = inverter.invert(leaving[cut].contents(), 0)
         lost[np.asarray(segment.reader.ordinals(keys))] += counts
         lengths = np.asarray(flat_lengths).reshape(len(Field), -1)
         words -= lengths.sum(axis=1, dtype=np.int64)

@@ -1,5 +1,6 @@
 """The second map: consecutive documents of a new segment become a run, stored and inverted."""
 
+import threading
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from engine._native.content import Field, Part, take_parts, with_anchors
-from engine._native.inversion import invert
+from engine._native.inversion import Inverter
+from engine._native.stored import cut_blocks
 from engine._native.strings import Strings
 from engine.index.facets import keys_of, write_facets
-from engine.index.stored import compress_blocks
+from engine.index.stored import block_compressor
 from engine.index.tables import Rows, Selection, all_rows, hashes_of
 from engine.store.container import Container, ContainerWriter
 from engine.text import TextOptions
@@ -41,43 +43,52 @@ class Run:
         return np.arange(low, high, dtype=np.uint32), view
 
 
-def invert_contents(
-    contents: Strings, first: int, options: TextOptions
-) -> tuple[Strings, memoryview, memoryview, memoryview, memoryview]:
-    """`invert`, under an index's options."""
-    return invert(contents, first, options.splitter, b" ".join(options.dropped))
+def inverter_for(options: TextOptions) -> Inverter:
+    return Inverter(options.splitter, b" ".join(options.dropped))
 
 
-def write_run(
-    documents: Selection,
-    options: TextOptions,
-    anchors_of: AnchorsOf | None,
-    dictionary: bytes,
-    cut: slice,
-    out: ContainerWriter,
-) -> None:
-    """Without `anchors_of`, pages keep the anchors that they have."""
-    documents = documents[cut]
-    contents, traits = documents.contents(), documents.traits()
-    if traits["node"].any():
-        if anchors_of:
-            anchors = anchors_of(traits["node"])
-            contents = with_anchors(contents, anchors)
-            traits["anchors"] = hashes_of(anchors)
-        out.add("traits", traits.view(np.uint64))
-        out.add_strings("links", [documents.links()])
+class RunWriter(threading.local):
+    """Each thread keeps its inverter, and so its memory, from one run to the next.
 
-    blocks, firsts = compress_blocks(contents, cut.start, options.splitter, dictionary)
-    out.add_strings("ids", [documents.ids()])
-    out.add_strings("blocks", [blocks])
-    out.add("blocks.firsts", firsts)
-    out.add("sizes", np.diff(contents.offsets).astype(np.uint32))
-    write_facets(out, _facets(contents, cut.start))
+    Without `anchors_of`, pages keep the anchors that they have.
+    """
 
-    keys, *arrays = invert_contents(contents, cut.start, options)
-    out.add_strings("keys", [keys])
-    for name, array in zip(("counts", "starts", "streams", "lengths"), arrays, strict=True):
-        out.add(name, array)
+    def __init__(
+        self,
+        documents: Selection,
+        anchors_of: AnchorsOf | None,
+        options: TextOptions,
+        dictionary: bytes,
+    ) -> None:
+        self._documents = documents
+        self._anchors_of = anchors_of
+        self._inverter = inverter_for(options)
+        self._compress = block_compressor(dictionary)
+
+    def write(self, cut: slice, out: ContainerWriter) -> None:
+        documents = self._documents[cut]
+        contents, traits = documents.contents(), documents.traits()
+        if traits["node"].any():
+            if self._anchors_of:
+                anchors = self._anchors_of(traits["node"])
+                contents = with_anchors(contents, anchors)
+                traits["anchors"] = hashes_of(anchors)
+            out.add("traits", traits.view(np.uint64))
+            out.add_strings("links", [documents.links()])
+
+        keys, counts, starts, lengths, stretches = self._inverter.invert(contents, cut.start)
+        out.add_strings("keys", [keys])
+        out.add("counts", counts)
+        out.add("starts", starts)
+        out.add("streams", self._inverter)
+        out.add("lengths", lengths)
+
+        blocks, firsts = cut_blocks(contents, stretches, cut.start, self._compress)
+        out.add_strings("ids", [documents.ids()])
+        out.add_strings("blocks", [blocks])
+        out.add("blocks.firsts", firsts)
+        out.add("sizes", np.diff(contents.offsets).astype(np.uint32))
+        write_facets(out, _facets(contents, cut.start))
 
 
 def _facets(contents: Strings, first: int) -> Mapping[bytes, BitMap]:

@@ -43,4 +43,4 @@ class SegmentTable:
         return blank_strings(len(self.ids)) if links is None else links.strings("links")
 
     def contents(self, rows: Rows) -> tuple[Strings, Rows]:
-        return Strings.of(self.segment.stored.contents(rows.tolist())), all_rows(len(rows))
+        return self.segment.stored.contents(rows), all_rows(len(rows))

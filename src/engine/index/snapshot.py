@@ -9,11 +9,14 @@ from pyroaring import BitMap
 from engine._native.content import Field
 from engine._native.docsets import DocumentSet
 from engine._native.segment import SegmentReader
+from engine._native.stored import StoredText
 from engine.errors import DamagedError
 from engine.index.content import Document, to_document
-from engine.index.stored import StoredText
+from engine.index.stored import open_stored_text
 from engine.store.container import REBUILD, Container
 from engine.store.manifest import Manifest, SegmentEntry, read_manifest
+
+_READ_AHEAD = 64  # Documents.
 
 
 class Segment:
@@ -22,8 +25,11 @@ class Segment:
     def __init__(self, data: Path, entry: SegmentEntry, shift: int) -> None:
         self.entry = entry
         self.parts = {part: Container(data / name) for part, name in entry.files.items()}
-        self.stored = StoredText(self.parts["stored"])
         self._shift = shift
+
+    @cached_property
+    def stored(self) -> StoredText:
+        return open_stored_text(self.parts["stored"])
 
     @cached_property
     def deleted(self) -> BitMap:
@@ -43,9 +49,24 @@ class Segment:
         entry = self.entry
         return SegmentReader(sections, entry.documents, self._shift, entry.averages, deleted)
 
+    def document(self, number: int) -> Document:
+        return to_document(self._id(number), self.stored.content(number))
+
+    def documents(self) -> Iterator[Document]:
+        """The live ones."""
+        live = self.live.to_array()
+        for start in range(0, len(live), _READ_AHEAD):
+            numbers = live[start : start + _READ_AHEAD]
+            contents = self.stored.contents(numbers)
+            for row, number in enumerate(numbers):
+                yield to_document(self._id(number), contents[row])
+
     def flatten(self, members: BitMap) -> DocumentSet:
         """A set of its documents as the kernels see it."""
         return DocumentSet(self.entry.documents, members.to_array())
+
+    def _id(self, number: int) -> str:
+        return str(self.parts["stored"].string("ids", number), "utf-8")
 
 
 class Snapshot:
@@ -64,13 +85,6 @@ class Snapshot:
                 if manifest == opened:
                     raise DamagedError(f"{error.filename} is missing; {REBUILD}") from None
         self.manifest: Manifest = manifest
-
-    def documents(self) -> Iterator[Document]:
-        """Every live document, segment by segment."""
-        for segment in self.segments:
-            contents = segment.stored.contents(segment.live)
-            for document, content in zip(segment.live, contents, strict=True):
-                yield to_document(segment.stored.id(document), content)
 
 
 def average_lengths(entries: Iterable[SegmentEntry]) -> list[float]:

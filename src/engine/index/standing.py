@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.index.content import to_document
 from engine.index.linking import Web, pages_among
 from engine.index.segment_table import SegmentTable
 from engine.index.snapshot import Snapshot
@@ -32,7 +31,7 @@ def standing_of(snapshot: Snapshot, id_: str) -> Standing | None:
             break
     else:
         return None
-    document = to_document(id_, table.segment.stored.content(row))
+    document = table.segment.document(row)
     known = (id_, document.title, document.fetched_at.isoformat())
     if table.traits is None or "web" not in snapshot.parts:
         return Standing(*known)

@@ -6,7 +6,6 @@ from collections import Counter
 from pyroaring import BitMap
 
 from engine._native.docsets import DocumentSet
-from engine.index.content import split_content, url_in
 from engine.index.facets import PAST_EVERY_KEY, day_key, language_key, read_facets, site_key
 from engine.index.snapshot import Segment
 from engine.search.query import Filter
@@ -69,8 +68,8 @@ def _narrowed(segment: Segment, on_site: BitMap, port: str, path: str) -> BitMap
     at = 0
     while at < len(on_site):
         document = on_site[at]
-        id_ = ids[document].decode()
-        url = url_in(split_content(segment.stored.content(document)), id_)
+        first = segment.document(document)
+        id_, url = first.id, first.url
         origin = origin_of(url)
         alike = stretch(f"{origin}/") if url == id_ != origin else range(document, document + 1)
         if origin.endswith(port):

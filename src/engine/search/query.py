@@ -170,6 +170,14 @@ class _Parser:
         return group
 
 
+def sought_in(node: Node) -> list[Node]:
+    """The leaves that are not excluded."""
+    if isinstance(node, Either | Group):
+        children = node.options if isinstance(node, Either) else node.positives()
+        return [leaf for child in children for leaf in sought_in(child)]
+    return [node]
+
+
 def is_filter(node: Node) -> bool:
     """Whether the node only narrows a search, and has no words."""
     match node:

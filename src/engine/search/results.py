@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple, overload
+from typing import NamedTuple, overload
+
+import msgspec
 
 
 class Hit(NamedTuple):
@@ -16,6 +18,9 @@ class Hit(NamedTuple):
     highlights: tuple[tuple[int, int], ...]  # Starts and ends in the snippet, in code points.
     score: float
     fetched_at: datetime
+
+
+_HitTable = msgspec.defstruct("_HitTable", Hit._fields, gc=False)  # A tuple would be an array.
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,22 +45,8 @@ class Results(Sequence[Hit]):
     def __len__(self) -> int:
         return len(self.hits)
 
-    def to_json(self) -> dict[str, Any]:
-        """What `engine search --json` and the HTTP API give, as JSON's own types."""
-        return {
-            "total": self.total,
-            "total_is_exact": self.total_is_exact,
-            "partial": self.partial,
-            "hits": [
-                {
-                    "id": id_,
-                    "url": url,
-                    "title": title,
-                    "snippet": snippet,
-                    "highlights": highlights,
-                    "score": score,
-                    "fetched_at": fetched_at.isoformat()[:19] + "Z",
-                }
-                for id_, url, title, snippet, highlights, score, fetched_at in self.hits
-            ],
-        }
+    def to_json(self) -> bytes:
+        """What `engine search --json` and the HTTP API give."""
+        hits = [_HitTable(*hit) for hit in self.hits]
+        counts = {"total": self.total, "total_is_exact": self.total_is_exact}
+        return msgspec.json.encode({**counts, "partial": self.partial, "hits": hits})

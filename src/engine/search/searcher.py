@@ -6,21 +6,24 @@ from typing import Literal, NamedTuple
 
 from engine._native import census, topk
 from engine._native.docsets import DocumentSet
+from engine._native.hits import make_hits
 from engine._native.plan import Collection, Role, Shape
+from engine._native.snippets import Highlighter
 from engine.errors import InputError
 from engine.index.snapshot import Snapshot, average_lengths
 from engine.search.clauses import Compiled, Need, compile_query
 from engine.search.filters import completions, filter_sets
-from engine.search.hits import Ranked, Shown, make_hits, shown_for
 from engine.search.query import (
     Filter,
     Group,
+    Phrase,
     Prefix,
     may_have_operators,
     parse,
+    sought_in,
 )
 from engine.search.rankings import RANKINGS, Ranking, RankingName
-from engine.search.results import Results
+from engine.search.results import Hit, Results
 
 Match = Literal["auto", "all", "any"]
 
@@ -29,19 +32,21 @@ UNLIMITED = 1 << 62
 
 _CACHED_DEPTH = 50  # A cached answer holds a multiple of this many hits.
 _CACHED_FILTERS = 64
-_COUNTED_RANGES = 128  # A count is exact up to here, and an estimate from as many beyond.
+_COUNTED_RANGES = 64  # A count is exact up to here, and an estimate from as many beyond.
 
 _NEEDS: dict[str, tuple[Need, ...]] = {"auto": ("all", "firm"), "all": ("all",), "any": ("any",)}
 _ROLES = {"all": int(Role.REQUIRED), "firm": int(Role.OPTIONAL), "any": int(Role.OPTIONAL)}
 _EACH_WORD = int(Shape.EACH_WORD)
 
+_Ranked = tuple[str, float, int, int, int]  # Id, score, segment, document and duplicate group.
+
 
 class _Answer(NamedTuple):
-    ranked: list[Ranked]
+    ranked: list[_Ranked]
     total: int
     total_is_exact: bool
     partial: bool
-    shown: Shown
+    highlighter: Highlighter
 
 
 class Searcher:
@@ -52,6 +57,7 @@ class Searcher:
         self.documents = manifest.documents
         self._options = manifest.options
         self._segments = segments
+        self._texts = texts = [segment.stored for segment in segments]
         self._collection = Collection(
             [segment.reader for segment in segments],
             manifest.documents,
@@ -59,7 +65,7 @@ class Searcher:
             average_lengths(manifest.segments),
             manifest.options.splitter,
             manifest.options.dropped,
-            lambda segment, document: segments[segment].stored.content(document),
+            lambda segment, document: texts[segment].content(document),
         )
         self._filter_sets = lru_cache(_CACHED_FILTERS)(partial(filter_sets, segments))
         self._answers: dict[object, _Answer] = {}
@@ -121,7 +127,7 @@ class Searcher:
                 self._answers = dict(list(self._answers.items())[(self._cache + 1) // 2 :])
             self._answers[key] = answer
         page = answer.ranked[offset : offset + limit]
-        hits = make_hits(page, answer.shown, self._segments, self._collection)
+        hits = make_hits(page, answer.highlighter, self._collection, self._texts, Hit)
         return Results(hits, answer.total, answer.total_is_exact, answer.partial)
 
     def _parse(self, query: str) -> Group | None:
@@ -149,9 +155,9 @@ class Searcher:
 
     def _rank(
         self, tiers: Iterator[Compiled], ranking: Ranking, depth: int, budget: int
-    ) -> tuple[list[Ranked], bool]:
+    ) -> tuple[list[_Ranked], bool]:
         """All of one tier's matches come before any of the next, whose scores shrink to fit."""
-        ranked: list[Ranked] = []
+        ranked: list[_Ranked] = []
         for clauses, program in tiers:
             found, cut_short = topk.top(
                 self._collection,
@@ -185,8 +191,13 @@ class Searcher:
             total, exact = census.count(
                 self._collection, *tiers[-1], ranking.weights, ranking.folds, sample, budget
             )
-        shown = shown_for(query, tree, self._options)
-        return _Answer(ranked, max(total, len(ranked)), exact, cut_short, shown)
+        shown = [Phrase(query.encode(errors="replace"))] if tree is None else sought_in(tree)
+        highlighter = Highlighter(
+            b" ".join([node.text for node in shown if isinstance(node, Phrase)]),
+            [node.start for node in shown if isinstance(node, Prefix)],
+            self._options.splitter,
+        )
+        return _Answer(ranked, max(total, len(ranked)), exact, cut_short, highlighter)
 
 
 def _checked(query: str, limit: int, match: str, ranking: str) -> tuple[tuple[Need, ...], Ranking]:
@@ -205,7 +216,7 @@ def _plain(query: str, need: Need) -> Compiled:
     return [(_ROLES[need], query.encode("utf-8", "replace"), _EACH_WORD, 0, None)], []
 
 
-def _followed_by(first: list[Ranked], second: list[Ranked]) -> list[Ranked]:
+def _followed_by(first: list[_Ranked], second: list[_Ranked]) -> list[_Ranked]:
     seen = {group or id_ for id_, _, _, _, group in first}
     rest = [hit for hit in second if (hit[4] or hit[0]) not in seen]
     scale = 0.99 * first[-1][1] / rest[0][1] if rest and rest[0][1] >= first[-1][1] > 0 else 1

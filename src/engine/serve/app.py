@@ -51,7 +51,8 @@ def make_app(engine: Engine, *, local: bool) -> web.Application:
 
     async def search(request: web.Request) -> web.Response:
         try:
-            return _json((await runner.run(Query.read(request.query))).to_json())
+            results = await runner.run(Query.read(request.query))
+            return web.Response(body=results.to_json(), headers=_JSON_HEADERS)
         except EngineError as fault:
             return _json({"error": str(fault)}, _status_of(fault))
 

@@ -95,22 +95,18 @@ class ContainerWriter:
         start = self._size
         for chunk in chunks:
             self._write(chunk)
-        self._places[name] = (start, self._size - start)
-        self._write(bytes(-self._size % _ALIGNMENT))
+        self._close_section(name, start)
 
     def add_strings(self, name: str, columns: Iterable[Strings]) -> None:
         """Write a column of strings that is the given columns, one after another."""
         import numpy as np  # Readers never need it, and start faster without.
 
-        parts = list(columns)
-        self.add(f"{name}.data", *(part.data for part in parts))
-        start, base = self._size, 0
-        self._write(bytes(8))
-        for part in parts:
-            self._write(np.asarray(part.offsets)[1:] + np.uint64(base))
-            base += len(part.data)
-        self._places[f"{name}.offsets"] = (start, self._size - start)
-        self._write(bytes(-self._size % _ALIGNMENT))
+        start, offsets = self._size, []
+        for column in columns:
+            offsets.append(np.asarray(column.offsets)[1:] + np.uint64(self._size - start))
+            self._write(column.data)
+        self._close_section(f"{name}.data", start)
+        self.add(f"{name}.offsets", bytes(8), *offsets)
 
     def finish(self) -> None:
         self._write(bytes(_ALIGNMENT))
@@ -118,6 +114,10 @@ class ContainerWriter:
         listing = json.dumps(directory).encode()
         footer = _FOOTER.pack(len(listing), crc32(listing, VERSION), VERSION, _MAGIC)
         self._file.writelines((self._sums, block_sums(self._unsummed), listing, footer))
+
+    def _close_section(self, name: str, start: int) -> None:
+        self._places[name] = (start, self._size - start)
+        self._write(bytes(-self._size % _ALIGNMENT))
 
     def _write(self, chunk: "Buffer") -> None:
         if not memoryview(chunk).nbytes:

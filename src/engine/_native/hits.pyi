@@ -1,0 +1,15 @@
+from typing import TypeVar
+
+from engine._native.plan import Collection
+from engine._native.snippets import Highlighter
+from engine._native.stored import StoredText
+
+_Hit = TypeVar("_Hit")
+
+def make_hits(
+    ranked: list[tuple[str, float, int, int, int]],
+    highlighter: Highlighter,
+    collection: Collection,
+    texts: list[StoredText],
+    hit_type: type[_Hit],
+) -> list[_Hit]: ...

@@ -1,0 +1,39 @@
+cimport cython
+from libc.stdint cimport uint8_t, uint32_t
+from libc.string cimport memchr
+
+from engine._native.checksums cimport Section
+from engine._native.strings cimport Slice
+
+cdef enum:
+    STRETCH_WORDS = 512
+    DOCUMENT_BREAK = 0xFD
+
+cdef struct Place:  # Of a document.
+    size_t block
+    size_t blocks
+    size_t skipped  # The documents before it in its block.
+
+
+@cython.final
+cdef class StoredText:
+    cdef Section firsts
+    cdef Section offsets
+    cdef Section data
+    cdef object decompressors
+    cdef bint firsts_are_verified
+
+    cdef Place find(self, uint32_t document) except *
+    cdef bytes unpack(self, size_t first, size_t count)
+
+
+cdef inline Slice content_in(Slice block, size_t skipped) noexcept:
+    cdef const uint8_t* end = block.data + block.size
+    cdef const uint8_t* start = block.data
+    cdef const uint8_t* stop
+    while True:
+        stop = <const uint8_t*>memchr(start, DOCUMENT_BREAK, end - start)
+        if stop == NULL or not skipped:
+            return Slice(start, (end if stop == NULL else stop) - start)
+        start = stop + 1
+        skipped -= 1
