@@ -1,5 +1,7 @@
 """Real web sites on loopback, with a log of what they were asked, and a crawler to aim at them."""
 
+import select
+import socket
 import ssl
 import threading
 import time
@@ -44,7 +46,10 @@ def word(number):
 
 
 class Site(ThreadingHTTPServer):
-    """`pages` maps a path to HTML, a `Reply` or a function of the path; "*" is for any other."""
+    """`pages` maps a path to HTML, a `Reply`, raw bytes, or a function of the path that gives one.
+
+    The key "*" is for any other path.
+    """
 
     request_queue_size = 128
 
@@ -85,6 +90,10 @@ class _Handler(BaseHTTPRequestHandler):
         site.log.append(Request(time.time(), self.path, dict(self.headers), self.client_address[1]))
         reply = site.pages.get(self.path, site.pages.get("*"))
         reply = reply(self.path) if callable(reply) else reply
+        if isinstance(reply, bytes):
+            self.close_connection = True
+            self.wfile.write(reply)
+            return
         if not isinstance(reply, Reply):
             reply = Reply(status=404) if reply is None else Reply(reply)
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
@@ -97,6 +106,16 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             for chunk in [body] if is_whole else body:
                 self.wfile.write(chunk)
+
+    def do_CONNECT(self):
+        """As a proxy, to loopback only."""
+        self.server.log.append(Request(time.time(), self.path, dict(self.headers), 0))
+        self.close_connection = True
+        with socket.create_connection(("127.0.0.1", int(self.path.rpartition(":")[2]))) as far:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            other = {far: self.connection, self.connection: far}
+            while data := (source := select.select(list(other), [], [])[0][0]).recv(1 << 16):
+                other[source].sendall(data)
 
     def log_message(self, *_):
         """The site keeps its own log."""

@@ -44,6 +44,49 @@ def test_a_response_past_a_limit_costs_that_page_only(serve, crawler):
     assert stored["/gzip"].main.count(b"Quinces") == 500
 
 
+def test_old_odd_and_broken_servers_are_understood(serve, crawler):
+    html = b"Content-Type: text/html\r\n"
+    chunked = b"HTTP/1.1 200 OK\r\n" + html + b"Transfer-Encoding: chunked\r\n\r\n"
+    good = {
+        "/old": b"HTTP/1.0 200 OK\r\n" + html + b"\r\nFigs",
+        "/bare": b"HTTP/1.1 200\nContent-Type: text/html\nX-Name: caf\xe9\n\nFigs",
+        "/chunks": chunked + b"2\r\nFi\r\n2\r\ngs\r\n0\r\n\r\n",
+        "/hints": b"HTTP/1.1 103 Early Hints\r\n\r\n" + chunked + b"4\r\nFigs\r\n0\r\n\r\n",
+    }
+    bad = {
+        "/noise": b"SSH-2.0-Figs\r\n\r\n",
+        "/short": b"HTTP/1.1 200 OK\r\n" + html + b"Content-Length: 99\r\n\r\nFi",
+        "/unfinished": chunked + b"2\r\nFi\r\n",
+    }
+    site = serve({"/": page(*good, *bad), **good, **bad})
+    summary = crawler(site.url)
+    assert {path for path, one in crawler.pages(site).items() if one.main == b"Figs"} == set(good)
+    assert summary.errors == {"not a valid HTTP response": 1, "response cut short": 2}
+
+
+def test_a_dropped_request_is_repeated_only_at_the_pace(serve, crawler):
+    site = serve({"/": lambda _: b"" if site.paths.count("/") == 1 else page()})
+    assert crawler(site.url, delay=0.05).fetched == 1
+    assert min(site.gaps) >= 0.05
+
+
+def test_https_goes_through_a_proxy_that_sees_none_of_the_sites_secrets(serve, crawler, tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    site, proxy = serve({"/": page()}, tls=authority.issue_cert("127.0.0.1")), serve({})
+    crawler(
+        site.url,
+        proxy=proxy.url.replace("//", "//ann:hunter2@"),
+        credentials={site.url: {"user": "bob"}},
+        ca_file=str(tmp_path / "ca.pem"),
+    )
+    assert crawler.paths(site) == {"/"}
+    assert {"Proxy-Authorization", "Authorization"} & set(proxy.log[0].headers) == {
+        "Proxy-Authorization"
+    }
+    assert {"Proxy-Authorization", "Authorization"} & set(site.log[0].headers) == {"Authorization"}
+
+
 def test_raising_a_limit_brings_the_page(serve, crawler):
     site = serve({"/": page("/big"), "/big": page(text="Figs " * 1000)})
     assert crawler(site.url, max_page_size=0.001).errors == {fetch.TOO_LARGE: 1}

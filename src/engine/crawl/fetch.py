@@ -1,5 +1,10 @@
-"""The one function that makes requests. It bounds their size and time, and vets their address."""
+"""The one function that makes requests. It bounds their size and time, and vets their address.
 
+It uses aiohttp's connector and parser without a `ClientSession`, whose redirects, cookies and
+unpaced retries a crawler must turn off, and which adds over half to the cost of a request.
+"""
+
+import asyncio
 import errno
 import socket
 import ssl
@@ -7,11 +12,14 @@ import time
 import zlib
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import aiodns
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
+from aiohttp.connector import Connection
+from aiohttp.http import HttpProcessingError, RawResponseMessage
 from yarl import URL
 
 from engine.crawl import guard
@@ -33,7 +41,8 @@ from engine.urls import host_of
 TOO_LARGE = "larger than `max_page_size`"
 TOO_SLOW = "took longer than `timeout`"
 
-_CONNECT_TIMEOUT = 10.0
+_CONNECT_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10.0)
+_MOST_ROUTES = 4096
 _KEEP_ALIVE = 30.0
 _LONGEST_HEADER = 64 << 10
 _MOST_HEADERS = 1000
@@ -69,7 +78,7 @@ class Fetcher:
         if setup.authorities:
             tls = ssl.create_default_context()
             tls.load_verify_locations(cadata=setup.authorities)
-        connector = aiohttp.TCPConnector(
+        self._connector = aiohttp.TCPConnector(
             limit=0,
             ssl=tls,
             keepalive_timeout=_KEEP_ALIVE,
@@ -77,21 +86,11 @@ class Fetcher:
             resolver=None if setup.proxy else _LeaseResolver(),
             socket_factory=None if setup.proxy else self._open_socket,
         )
-        self._session = aiohttp.ClientSession(
-            connector=connector,
-            headers={"User-Agent": setup.agent, "Accept": _ACCEPT, "Accept-Encoding": "gzip"},
-            proxy=setup.proxy or None,
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(setup.timeout, sock_connect=_CONNECT_TIMEOUT),
-            auto_decompress=False,
-            max_line_size=_LONGEST_HEADER,
-            max_field_size=_LONGEST_HEADER,
-            max_headers=_MOST_HEADERS,
-        )
+        self._route = lru_cache(_MOST_ROUTES)(self._new_route)
 
     async def close(self) -> None:
         """Close every connection."""
-        await self._session.close()
+        await self._connector.close()
 
     async def _look_up(self, host: str) -> Outcome:
         """A host's addresses, in a fixed order with IPv4 first."""
@@ -113,35 +112,80 @@ class Fetcher:
         if task.kind == Kind.LOOKUP:
             return await self._look_up(host_of(task.url))
         started = time.monotonic()
-        status = 0
+        head = None
         try:
-            async with self._session.get(
-                URL(task.url, encoded=True),
-                headers=lease.headers or None,
-                allow_redirects=False,
-                middlewares=(_only_once,) if lease.paced else None,
-            ) as response:
+            async with asyncio.timeout(self._setup.timeout):
+                try:
+                    connection, head, content = await self._ask(task.url, lease)
+                except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError) as error:
+                    # A server may drop an idle connection just as it is used again.
+                    if lease.paced or isinstance(error, aiohttp.ClientConnectorError):
+                        raise
+                    connection, head, content = await self._ask(task.url, lease)
                 latency = time.monotonic() - started
-                status = response.status
-                body, size = await self._body(task, response)
+                try:
+                    body, size = await self._body(task, head, content)
+                finally:
+                    connection.release()  # This closes it, unless the whole body has come.
         except Exception as error:  # Whatever a server makes aiohttp raise costs one request.
-            verdict, cause = _diagnose(error, answered=bool(status))
+            verdict, cause = _diagnose(error, answered=head is not None)
             return Outcome(verdict, cause, latency=time.monotonic() - started)
-        headers = tuple(response.headers.items())
+        headers = tuple(head.headers.items())
         if lease.headers:  # A server may echo a token.
             secret = {name.lower() for name in lease.headers}
             headers = tuple(pair for pair in headers if pair[0].lower() not in secret)
         address = lease.addresses[0] if len(lease.addresses) == 1 else ""
-        return Response(
-            Capture(task.url, time.time(), status, headers, body, address), size, latency
+        capture = Capture(task.url, time.time(), head.code, headers, body, address)
+        return Response(capture, size, latency)
+
+    async def _ask(
+        self, url: str, lease: Lease
+    ) -> tuple[Connection, RawResponseMessage, aiohttp.StreamReader]:
+        """Send a request, and wait for the head of its response."""
+        route = self._route(lease.origin, tuple(lease.headers.items()))
+        connection = await self._connector.connect(route, [], _CONNECT_TIMEOUT)
+        try:
+            protocol, transport = connection.protocol, connection.transport
+            if protocol is None or transport is None or transport.is_closing():
+                raise aiohttp.ServerDisconnectedError
+            protocol.set_response_params(
+                read_until_eof=True,
+                auto_decompress=False,
+                max_line_size=_LONGEST_HEADER,
+                max_field_size=_LONGEST_HEADER,
+                max_headers=_MOST_HEADERS,
+            )
+            target = url if route.proxy and not route.is_ssl() else url[len(lease.origin) :]
+            fields = "".join([f"{name}: {value}\r\n" for name, value in route.headers.items()])
+            transport.write(f"GET {target} HTTP/1.1\r\n{fields}\r\n".encode())
+            while True:
+                head, content = await protocol.read()
+                if head.code >= 200:  # Not 100 Continue or 103 Early Hints.
+                    return connection, head, content
+        except BaseException:
+            connection.close()
+            raise
+
+    def _new_route(
+        self, origin: str, credentials: tuple[tuple[str, str], ...]
+    ) -> aiohttp.ClientRequest:
+        """What all requests to an origin share: how to connect, and their headers."""
+        headers = {"User-Agent": self._setup.agent, "Accept": _ACCEPT, "Accept-Encoding": "gzip"}
+        return aiohttp.ClientRequest(
+            "GET",
+            URL(origin, encoded=True),
+            headers=headers | {name.title(): value for name, value in credentials},
+            proxy=URL(self._setup.proxy) if self._setup.proxy else None,
+            loop=asyncio.get_running_loop(),
         )
 
-    async def _body(self, task: Task, response: aiohttp.ClientResponse) -> tuple[bytes, int]:
+    async def _body(
+        self, task: Task, head: RawResponseMessage, content: aiohttp.StreamReader
+    ) -> tuple[bytes, int]:
         """The decoded body, if it is wanted, and the bytes that travelled."""
-        content = response.content
-        declared = response.content_length
-        headers = response.headers
-        if not (200 <= response.status < 300 and wants_body(task, headers.get("Content-Type", ""))):
+        headers = head.headers
+        declared = int(headers["Content-Length"]) if "Content-Length" in headers else None
+        if not (head.code < 300 and wants_body(task, headers.get("Content-Type", ""))):
             if content.is_eof() or (declared is not None and declared <= _WORTH_DRAINING):
                 return b"", len(await content.read())
             return b"", 0
@@ -189,16 +233,6 @@ class _LeaseResolver(AbstractResolver):
         """There is nothing to close."""
 
 
-async def _only_once(
-    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
-) -> aiohttp.ClientResponse:
-    """aiohttp repeats a request at once if its connection drops, which would break the pace."""
-    try:
-        return await send(request)
-    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
-        raise _FetchError(*_diagnose(error, answered=False)) from None
-
-
 def _decoded(body: bytes, encoding: str, limit: int, is_whole: bool) -> bytes:
     """At most one byte more than `limit` is unpacked."""
     if encoding in ("br", "zstd", "compress"):
@@ -238,7 +272,7 @@ def _diagnose(error: Exception, answered: bool) -> tuple[Verdict, str]:
             return Verdict.OVERLOADED, CONNECTION_REFUSED
         case aiohttp.ClientConnectorError():
             return Verdict.OVERLOADED, "host unreachable"
-        case aiohttp.ClientResponseError():
+        case HttpProcessingError():
             return Verdict.FLAKY, "not a valid HTTP response"
         case ValueError():
             return Verdict.FAILED, "not a valid request"
