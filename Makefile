@@ -28,7 +28,7 @@ lint: $(VENV)/.built $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint src/engine/_native/*.pyx src/engine/_native/*.pxd
 	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml \
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --allowlist .ci/stubtest.txt \
 		$(patsubst src/engine/_native/%.pyx,engine._native.%,$(filter %.pyx,$(NATIVE)))
 	$(BIN)/lint-imports
 

@@ -1,4 +1,4 @@
-"""Seeded collections whose words are spread as in real text, and ways to fill an index with them."""
+"""Seeded collections whose words are spread as in real text, and ways to index them."""
 
 import itertools
 import random

@@ -16,10 +16,12 @@ from engine import Engine
 from engine._native import KERNELS
 
 SITE = {
-    "index.html": page("Orchard", "Welcome.", ("plums.html", "damsons"), ("gone.html", "lost"), ("shy.html", "shy")),
+    "index.html": page(
+        "Orchard", "Welcome.", ("plums.html", "damsons"), ("gone.html", "lost"), ("shy.html", "shy")
+    ),
     "plums.html": page("Plums", "Build --with-libc to grow a plum tree."),
     "shy.html": page("Shy", "plum", head='<meta name="robots" content="noindex">'),
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")

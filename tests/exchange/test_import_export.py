@@ -96,7 +96,8 @@ def test_every_public_warc_is_read(public_data, tmp_path):
 
 
 def test_json_lines_as_people_save_them(tmp_path, engine):
-    lines = '\ufeff{"_id": "a", "title": null, "text": "plum", "metadata": {}}\r\n\r\n{"id": 7, "text": 12}'
+    lines = '\ufeff{"_id": "a", "title": null, "text": "plum", "metadata": {}}\r\n\r\n'
+    lines += '{"id": 7, "text": 12}'
     (tmp_path / "beir").mkdir()
     (tmp_path / "beir/corpus.jsonl").write_bytes(lines.encode())
     (tmp_path / "more.JSONL.gz").write_bytes(gzip.compress(b'{"id": "b", "text": "pear"}\n'))

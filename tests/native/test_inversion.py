@@ -50,7 +50,7 @@ def test_inversion_equals_its_naive_twin():
     inverter = Inverter(Analyzer.PLAIN, b"of w3")
     inverter.invert(Strings.of([b"\xff" * 7 + b"an earlier run leaves no trace"]), 0)
     keys, counts, starts, lengths, _ = inverter.invert(contents, 5000)
-    streams = memoryview(inverter).cast("I")
+    streams = inverter.streams
 
     expected, expected_lengths = naive_invert(documents, 5000, {"of", "w3"})
     assert list(keys) == list(expected)

@@ -5,13 +5,21 @@ from corpora import ids, page, write_site
 
 from engine import Engine, InputError
 
-RECORDS = [
-    ("phrase", "Caches", "a cold start hurts the cache", "https://a.example.org/docs/1", "en", "2024-01-15"),
-    ("apart", "Weather", "start the cache when it is very very cold", "https://example.org/docs/2", "en-GB", "2025-06-01"),
-    ("french", "Démarrage", "démarrage à froid du cache", "https://example.org:8443/blog/3", "fr", "2025-06-02"),
-    ("build", "Cold builds", "configure --with-libc then make; exit code -1", "https://notexample.org/", "en", "2026-01-01"),
-    ("error", "", "TypeError: foo() takes 1 argument or none", "", "", "2026-01-01"),
-]  # fmt: skip
+TEXTS = {
+    "phrase": ("Caches", "a cold start hurts the cache"),
+    "apart": ("Weather", "start the cache when it is very very cold"),
+    "french": ("Démarrage", "démarrage à froid du cache"),
+    "build": ("Cold builds", "configure --with-libc then make; exit code -1"),
+    "error": ("", "TypeError: foo() takes 1 argument or none"),
+}
+SOURCES = {
+    "phrase": ("https://a.example.org/docs/1", "en", "2024-01-15"),
+    "apart": ("https://example.org/docs/2", "en-GB", "2025-06-01"),
+    "french": ("https://example.org:8443/blog/3", "fr", "2025-06-02"),
+    "build": ("https://notexample.org/", "en", "2026-01-01"),
+    "error": ("", "", "2026-01-01"),
+}
+RECORDS = [(id_, *TEXTS[id_], *SOURCES[id_]) for id_ in TEXTS]
 
 
 @pytest.fixture(scope="module", params=["word", "block", "document"])

@@ -41,8 +41,14 @@ def test_a_query_too_heavy_for_the_event_loop_is_still_answered_in_full(server):
 
 @pytest.mark.parametrize(
     ("parameters", "named"),
-    [("", "`q`"), ("q=a&limit=ten", "limit"), ("q=a&limit=1001", "limit"), ("q=a&offset=-1", "offset"), ("q=a&match=x", "match")],
-)  # fmt: skip
+    [
+        ("", "`q`"),
+        ("q=a&limit=ten", "limit"),
+        ("q=a&limit=1001", "limit"),
+        ("q=a&offset=-1", "offset"),
+        ("q=a&match=x", "match"),
+    ],
+)
 def test_a_bad_parameter_gets_a_400_that_names_it(server, parameters, named):
     status, answer = api(server, parameters)
     assert status == 400
@@ -92,11 +98,13 @@ def test_a_site_is_searchable_while_it_is_still_being_crawled(tmp_path):
     site = {"index.html": page("Home", "plum", *links)} | {
         to: page(to, f"plum {to}") for to, _ in links
     }
-    with hosted(write_site(tmp_path / "site", site)) as url:
-        with serve(url, "--delay", 0.2, cwd=tmp_path) as process:
-            first = eventually(lambda: api(process, "q=plum")[1]["total"])
-            eventually(lambda: api(process, "q=plum")[1]["total"] > first)
-            assert run_json("status", cwd=tmp_path)["crawl"]["queued"] > 0
+    with (
+        hosted(write_site(tmp_path / "site", site)) as url,
+        serve(url, "--delay", 0.2, cwd=tmp_path) as process,
+    ):
+        first = eventually(lambda: api(process, "q=plum")[1]["total"])
+        eventually(lambda: api(process, "q=plum")[1]["total"] > first)
+        assert run_json("status", cwd=tmp_path)["crawl"]["queued"] > 0
     assert run_json("check", cwd=tmp_path)["ok"]
 
 

@@ -158,7 +158,7 @@ cdef class LinkJoiner:
         cdef Strings keys = self.keys.finish()
         cdef uint32_t* order = <uint32_t*>allocate(&self.arena, 4 * keys.view.count)
         cdef StringsBuilder out = StringsBuilder()
-        cdef size_t at, page, start, repeat
+        cdef size_t at, page, start, _repeat
         cdef Slot slot
         cdef Slice key
         with nogil:
@@ -175,7 +175,7 @@ cdef class LinkJoiner:
                     key = string_at(&keys.view, order[at])
                     if leading_bytes(key) >> 32 != page:
                         break
-                    for repeat in range(<uint8_t>~key.data[4]):
+                    for _repeat in range(<uint8_t>~key.data[4]):
                         if out.data.size - start < ANCHOR_BYTES_PER_PAGE:
                             put(&out.data, key.data + KEY_HEADER, key.size - KEY_HEADER)
                             put8(&out.data, ITEM_BREAK)

@@ -46,7 +46,9 @@ cdef inline uint64_t leaf_presence(const Leaf* leaf, Level level, size_t number)
     return presence
 
 
-cdef inline uint64_t run_program(const Plan* plan, const uint64_t* masks, bint exact) noexcept nogil:
+cdef inline uint64_t run_program(
+    const Plan* plan, const uint64_t* masks, bint exact
+) noexcept nogil:
     """Combine the clauses' masks. Unless they are exact, an exclusion can rule nothing out."""
     cdef uint64_t* top = plan.stack - 1
     cdef int at, step

@@ -57,6 +57,7 @@ cdef int count_ranges(Census* census, Stop stop) except -1 nogil:
     cdef float unbounded[LANES]
     cdef uint32_t group = 0
     cdef uint64_t matches
+    cdef size_t document
     cdef int lane
     fill_outside(0, 1e30, unbounded)
     scoring.floor = 0
@@ -68,7 +69,8 @@ cdef int count_ranges(Census* census, Stop stop) except -1 nogil:
         matches = scoring.alive[lane]
         census.matches += popcount(matches)
         while census.groups_seen != NULL and stop.part.segment.signals.groups.size and matches:
-            read_group(stop.part.segment, scoring.first + lane * LANES + take_lane(&matches), &group)
+            document = scoring.first + lane * LANES + take_lane(&matches)
+            read_group(stop.part.segment, document, &group)
             census.matches -= census.groups_seen[group // 8] >> group % 8 & 1
             census.groups_seen[group // 8] |= (group != 0) << group % 8
     return 0
@@ -117,7 +119,9 @@ def count(
     try:
         make_plan(&census.plan, collection, clauses, program, weights)
         if fold:
-            census.groups_seen = <uint8_t*>allocate_zeroed(&census.plan.arena, collection.groups // 8 + 1)
+            census.groups_seen = <uint8_t*>allocate_zeroed(
+                &census.plan.arena, collection.groups // 8 + 1
+            )
         with nogil:
             find_stops(&census)
             count_sample(&census, (census.ranges + sample - 1) // sample)

@@ -53,6 +53,7 @@ cdef enum:  # The parts of a frequent list, in their order on disk.
 
 
 @cython.final
+@cython.internal
 cdef class Encoder:
     cdef Arena arena
     cdef size_t documents
@@ -316,11 +317,11 @@ def encode_lists(list runs, tuple merged, size_t documents, list lengths, averag
         encoder.norms[at] = norm_of(at, averages[at])
     encoder.documents = documents
     encoder.shift = shift
-    at = (1 << SUPERBLOCK_BITS) + 1
-    while not is_frequent(at, documents):
-        at *= 2
-    encoder.postings = <Posting*>allocate(&encoder.arena, at * sizeof(Posting))
-    for at in range(regions_of(documents)):
+    cdef size_t most_pending = 1 << SUPERBLOCK_BITS
+    while not is_frequent(most_pending, documents):
+        most_pending *= 2
+    encoder.postings = <Posting*>allocate(&encoder.arena, most_pending * sizeof(Posting))
+    for _ in range(regions_of(documents)):
         put64(&encoder.parts[<int>OCCUPIED], 0)
     raise_if_failed(&encoder.parts[<int>OCCUPIED])
 

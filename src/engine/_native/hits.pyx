@@ -25,11 +25,14 @@ cdef inline bint has_flag(const Slice* parts, int flag) noexcept:
     return memchr(parts[<int>FLAGS].data, flag, parts[<int>FLAGS].size) != NULL
 
 
-cdef tuple long_snippet(Locator locator, StoredText stored, Place place, int segment, uint32_t document):
+cdef tuple long_snippet(
+    Locator locator, StoredText stored, Place place, int segment, uint32_t document
+):
     """Reads only the stretches that the index points to, if it can."""
     cdef size_t stretches = place.blocks - 2, first = 0, last = stretches - 1
     cdef uint32_t start, end
-    if not locator.highlighter.has_prefix and locator.collection.segments[segment].shift != NO_POSITIONS:
+    cdef bint has_positions = locator.collection.segments[segment].shift != NO_POSITIONS
+    if has_positions and not locator.highlighter.has_prefix:
         start, end = locator.locate(segment, document)
         first, last = start // STRETCH_WORDS, min(last, end // STRETCH_WORDS)
     cdef bytes unpacked = stored.unpack(place.block + 1 + first, last - first + 1)
@@ -38,7 +41,8 @@ cdef tuple long_snippet(Locator locator, StoredText stored, Place place, int seg
     if main_end != NULL:
         other = Slice(main_end + 1, text.data + text.size - main_end - 1)
         text.size = main_end - text.data
-    return locator.highlighter.snippet(text, other, first == 0, main_end != NULL or last == stretches - 1)
+    cdef bint is_last = main_end != NULL or last == stretches - 1
+    return locator.highlighter.snippet(text, other, first == 0, is_last)
 
 
 def make_hits(list ranked, Highlighter highlighter, Collection collection, list texts, hit_type):
@@ -59,7 +63,9 @@ def make_hits(list ranked, Highlighter highlighter, Collection collection, list 
         if has_flag(parts, NO_SNIPPET):
             snippet, highlights = "", ()
         elif place.blocks == 1:
-            snippet, highlights = highlighter.snippet(parts[<int>MAIN], parts[<int>OTHER], True, True)
+            snippet, highlights = highlighter.snippet(
+                parts[<int>MAIN], parts[<int>OTHER], True, True
+            )
         else:
             snippet, highlights = long_snippet(locator, stored, place, segment, document)
         url = id_ if has_flag(parts, IS_PAGE) else text_of(parts[<int>URL])

@@ -12,7 +12,9 @@ from engine._native.content cimport FIELDS, IN_ANCHORS, IN_BODY, PARTS, field_te
 from engine._native.hashing cimport hash_bytes
 from engine._native.ordering cimport sort_rows
 from engine._native.stored cimport STRETCH_WORDS
-from engine._native.strings cimport Slice, Strings, StringsBuilder, add_string, end_string, string_at
+from engine._native.strings cimport (
+    Slice, Strings, StringsBuilder, add_string, end_string, string_at
+)
 from engine._native.words cimport Analyzer, Words, next_word, start_words
 
 cdef enum:
@@ -191,7 +193,9 @@ cdef class Inverter:
                     lengths[field * count + row] = self.read_field(text, readable, field)
         return 0
 
-    cdef Py_ssize_t lay_out(self, Strings keys, uint32_t stop_terms, StringsBuilder kept) except -1 nogil:
+    cdef Py_ssize_t lay_out(
+        self, Strings keys, uint32_t stop_terms, StringsBuilder kept
+    ) except -1 nogil:
         """Give each term its place in the streams, by key, and return their size.
 
         The stop words are the first terms. Their streams go last, where they are cut off.
@@ -250,13 +254,17 @@ cdef class Inverter:
     def __releasebuffer__(self, Py_buffer* view):
         self.views -= 1
 
+    @property
+    def streams(self):
+        """Those of the last run, without a copy. Let go of them before the next."""
+        return memoryview(self).cast("I")
+
     def invert(self, Strings contents, uint32_t first_document):
         """Invert documents that are numbered from `first_document`.
 
         Returns the sorted keys; each term's document count and stream start (32-bit, with one more
         start for the end); each field's length in each document, field by field; and where each
-        stretch of a body begins, in bytes before the contents' end (64-bit). The streams are the
-        inverter's own buffer, until the next call.
+        stretch of a body begins, in bytes before the contents' end (64-bit).
         """
         if self.views:
             raise BufferError("the streams of the last run are still in use")
@@ -284,4 +292,5 @@ cdef class Inverter:
         counts, starts = self.copy_of(COUNTS, "I"), self.copy_of(STARTS, "I")
         self.buffers[<int>STREAMS].size = 4 * starts[len(counts)]
         raise_if_failed(&self.buffers[<int>TOKENS])
-        return kept.finish(), counts, starts, self.copy_of(LENGTHS, "I"), self.copy_of(STRETCHES, "Q")
+        lengths, stretches = self.copy_of(LENGTHS, "I"), self.copy_of(STRETCHES, "Q")
+        return kept.finish(), counts, starts, lengths, stretches

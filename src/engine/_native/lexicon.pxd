@@ -4,7 +4,7 @@
     heads    per block, its first key's `leading_bytes`
     starts   per block and once more for the end: its offset in the entries, and its first list's
 
-The two counts are `put_number`s. A lookup is a binary search of the heads, then a scan of one block.
+The two counts are `put_number`s. A lookup searches the heads, then scans one block.
 """
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
@@ -142,7 +142,7 @@ cdef inline int seek_from(
 ) except -1 nogil:
     """Move to the first key that is not before `key`; false if there is none."""
     cdef uint64_t leading = leading_bytes(key)
-    cdef size_t low = guess, high, middle, agreed = 0
+    cdef size_t low = guess, high, middle, common, agreed = 0
     cursor.lexicon = lexicon
     if low < lexicon.blocks and lexicon.heads[low] == leading:  # Eight bytes did not decide.
         high = heads_below(lexicon, leading + 1)
@@ -157,9 +157,10 @@ cdef inline int seek_from(
     while found:
         if cursor.shared <= agreed:  # Or else it differs from `key` just as the key before did.
             agreed = cursor.shared
-            while agreed < min(key.size, cursor.key_size) and cursor.key[agreed] == key.data[agreed]:
+            common = min(key.size, cursor.key_size)
+            while agreed < common and cursor.key[agreed] == key.data[agreed]:
                 agreed += 1
-            if agreed == key.size or (agreed < cursor.key_size and cursor.key[agreed] > key.data[agreed]):
+            if agreed == key.size or (agreed < common and cursor.key[agreed] > key.data[agreed]):
                 break
         found = advance(cursor)
     return found

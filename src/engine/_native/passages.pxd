@@ -16,6 +16,8 @@ cdef class Locator:
     cdef PhraseWord* words
 
     cdef PostingList* open_lists(self, const Segment* segment) except NULL
-    cdef int load(self, PostingList* postings, PhraseWord* word, size_t document, uint32_t start) except -1
+    cdef int load(
+        self, PostingList* postings, PhraseWord* word, size_t document, uint32_t start
+    ) except -1
     cdef int weigh(self, int pivot, uint32_t place, uint32_t reach) noexcept
     cdef (uint32_t, uint32_t) locate(self, int number, size_t document) except *

@@ -4,14 +4,14 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
-from engine._native.arena cimport allocate_zeroed, close_arena
+from engine._native.arena cimport Arena, allocate_zeroed, close_arena
 from engine._native.bm25 cimport length_of
 from engine._native.checksums cimport require
 from engine._native.content cimport FIELDS, IN_BODY, IN_TITLE
 from engine._native.layout cimport LANE_BITS, LANES, SUPERBLOCK_BITS
 from engine._native.lexicon cimport Entry, guess_block
-from engine._native.phrases cimport load_positions
-from engine._native.plan cimport Collection, PhraseWord, Plan
+from engine._native.phrases cimport end_of, load_positions
+from engine._native.plan cimport Collection, PhraseWord
 from engine._native.postings cimport PostingList, enter_superblock, open_range, range_gaps
 from engine._native.segment cimport Segment, find_entries, open_list
 from engine._native.snippets cimport IN_ORDER_WEIGHT, Highlighter, Term, weight_of
@@ -30,15 +30,18 @@ cdef class Locator:
     def __cinit__(self, Collection collection, Highlighter highlighter):
         self.collection = collection
         self.highlighter = highlighter
-        self.lists = <PostingList**>allocate_zeroed(&self.plan.arena, collection.segment_count * sizeof(void*))
-        self.words = <PhraseWord*>allocate_zeroed(&self.plan.arena, highlighter.count * sizeof(PhraseWord))
+        cdef Arena* arena = &self.plan.arena
+        self.lists = <PostingList**>allocate_zeroed(arena, collection.segment_count * sizeof(void*))
+        self.words = <PhraseWord*>allocate_zeroed(arena, highlighter.count * sizeof(PhraseWord))
 
     def __dealloc__(self):
         close_arena(&self.plan.arena)
 
     cdef PostingList* open_lists(self, const Segment* segment) except NULL:
         cdef int count = self.highlighter.count, at
-        cdef PostingList* lists = <PostingList*>allocate_zeroed(&self.plan.arena, count * sizeof(PostingList))
+        cdef PostingList* lists = <PostingList*>allocate_zeroed(
+            &self.plan.arena, count * sizeof(PostingList)
+        )
         cdef Entry entries[FIELDS]
         cdef Slice word
         require(&segment.fields[<int>IN_BODY].region, 0, segment.fields[<int>IN_BODY].region.size)
@@ -53,7 +56,9 @@ cdef class Locator:
                 )
         return lists
 
-    cdef int load(self, PostingList* postings, PhraseWord* word, size_t document, uint32_t start) except -1:
+    cdef int load(
+        self, PostingList* postings, PhraseWord* word, size_t document, uint32_t start
+    ) except -1:
         """Point the word's cursor at its positions from `start` on; false if there are none."""
         cdef int lane = (document >> LANE_BITS) % LANES
         word.places.count = 0
@@ -87,11 +92,12 @@ cdef class Locator:
         return weight
 
     cdef (uint32_t, uint32_t) locate(self, int number, size_t document) except *:
-        """The first and last position of the best passage in the text; zeros if no word is there."""
+        """The first and last position of the best passage; zeros if the text has no word."""
         cdef const Segment* segment = self.collection.segments[number]
         cdef const Term* terms = self.highlighter.terms
         cdef int shift = segment.shift, pivot = -1, best = 0, possible = 0, weight, at
         cdef uint32_t reach = 1 if shift else REACH, chosen = 0
+        cdef float rarest = 0
         if self.lists[number] == NULL:
             self.lists[number] = self.open_lists(segment)
         cdef uint32_t start = length_of(segment.fields[<int>IN_TITLE].lengths, document)
@@ -99,8 +105,8 @@ cdef class Locator:
         for at in range(self.highlighter.count):
             if self.load(self.lists[number] + at, self.words + at, document, start):
                 possible += weight_of(terms + at) + IN_ORDER_WEIGHT
-                if pivot < 0 or rarity(terms + at, self.words + at) > rarity(terms + pivot, self.words + pivot):
-                    pivot = at
+                if rarity(terms + at, self.words + at) > rarest:
+                    pivot, rarest = at, rarity(terms + at, self.words + at)
         if pivot < 0:
             return 0, 0
         cdef const uint32_t* place = self.words[pivot].cursor
@@ -110,11 +116,7 @@ cdef class Locator:
             if weight > best:
                 best, chosen = weight, place[0]
             place += 1
-        return (chosen - min(chosen, reach)) << shift, (chosen + reach + 1 << shift) + 2 * REACH
-
-
-cdef inline const uint32_t* end_of(const PhraseWord* word) noexcept:
-    return word.places.positions + word.places.count
+        return (chosen - min(chosen, reach)) << shift, ((chosen + reach + 1) << shift) + 2 * REACH
 
 
 cdef inline float rarity(const Term* term, const PhraseWord* word) noexcept:

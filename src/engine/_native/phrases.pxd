@@ -38,6 +38,10 @@ cdef enum:  # In the work budget's unit, which is about the cost of opening a ra
     WORK_PER_TEXT = 300
 
 
+cdef inline const uint32_t* end_of(const PhraseWord* word) noexcept nogil:
+    return word.places.positions + word.places.count
+
+
 cdef inline int make_room(Plan* plan, Places* places, uint32_t count) except -1 nogil:
     cdef uint32_t* old = places.positions
     if count + SPARE > places.capacity:
@@ -134,7 +138,7 @@ cdef inline int count_windows(PhraseWord* words, int distinct, uint32_t span) no
         last = 0
         for number in range(distinct):
             word = words + number
-            if word.cursor + word.repeats > word.places.positions + word.places.count:
+            if word.cursor + word.repeats > end_of(word):
                 return windows
             if word.cursor[0] < earliest.cursor[0]:
                 earliest = word
@@ -145,7 +149,7 @@ cdef inline int count_windows(PhraseWord* words, int distinct, uint32_t span) no
         windows += 1
         for number in range(distinct):
             word = words + number
-            while word.cursor < word.places.positions + word.places.count and word.cursor[0] <= last:
+            while word.cursor < end_of(word) and word.cursor[0] <= last:
                 word.cursor += 1
 
 

@@ -13,7 +13,9 @@ from engine._native.checksums cimport require
 from engine._native.docsets cimport DocumentSet
 from engine._native.layout cimport LANES, NO_POSITIONS
 from engine._native.lexicon cimport Entry, guess_block, prefetch_block
-from engine._native.segment cimport FieldLengths, SegmentReader, find_entries, live_holders, open_list
+from engine._native.segment cimport (
+    FieldLengths, SegmentReader, find_entries, live_holders, open_list
+)
 from engine._native.strings cimport compare
 from engine._native.words cimport Words, next_word, start_words, word_of
 
@@ -88,7 +90,8 @@ cdef class Weights:
 
 cdef int look_up(Plan* plan, Collection collection, Draft* draft) except -1:
     """Find the terms in every segment, a step at a time for all, so that cache misses overlap."""
-    cdef int segments = collection.segment_count, lookups = draft.term_count * segments, at, number, field
+    cdef int segments = collection.segment_count, lookups = draft.term_count * segments
+    cdef int at, number, field
     cdef size_t* guesses = <size_t*>allocate(&plan.arena, lookups * sizeof(size_t))
     cdef Entry* entries = <Entry*>allocate(&plan.arena, lookups * FIELDS * sizeof(Entry))
     cdef const Segment* segment
@@ -120,6 +123,7 @@ cdef int read_terms(
     """Fill in the draft's terms and which of them is at each place. Returns the places."""
     cdef Words words
     cdef Term* term
+    cdef const uint8_t* copy
     cdef int length = 0, known
     draft.terms = <Term*>allocate(&plan.arena, len(text) * sizeof(Term))
     draft.term_count = 0
@@ -131,8 +135,8 @@ cdef int read_terms(
         term = draft.terms + known
         if known == draft.term_count:
             draft.term_count += 1
-            term[0] = Term(word_of(&words), NULL, 0, 0, True)
-            term.text.data = <uint8_t*>memcpy(allocate(&plan.arena, words.size), words.folded, words.size)
+            copy = <uint8_t*>memcpy(allocate(&plan.arena, words.size), words.folded, words.size)
+            term[0] = Term(Slice(copy, words.size), NULL, 0, 0, True)
             if collection.stop_words:
                 term.indexed = (<char*>words.folded)[:words.size] not in collection.stop_words
         term.repeats += 1
@@ -234,7 +238,7 @@ cdef inline bint runs_before(const Draft* left, const Draft* right) noexcept:
 cdef int add_leaf(
     Plan* plan, Collection collection, SegmentPlan* part, Leaf* leaf, const Term* terms
 ) except -1:
-    """Open the lists of a leaf whose field, weight and list count are set. False if one is empty."""
+    """Open the lists of a leaf that has its field, weight and list count. False if one is empty."""
     cdef const Segment* segment = part.segment
     cdef const FieldLengths* field = &segment.fields[leaf.field]
     cdef bint with_positions = leaf.phrase != NULL and segment.shift != NO_POSITIONS
@@ -318,7 +322,10 @@ cdef int make_plan(
             before -= 1
 
     cdef SegmentPlan* part
-    plan.segments = <SegmentPlan*>allocate(&plan.arena, collection.segment_count * sizeof(SegmentPlan))
+    cdef bint can_match
+    plan.segments = <SegmentPlan*>allocate(
+        &plan.arena, collection.segment_count * sizeof(SegmentPlan)
+    )
     for number in range(collection.segment_count):
         part = plan.segments + plan.segment_count
         part[0] = SegmentPlan(collection.segments[number], number, NULL, 0, NULL, 0, 0, <size_t>-1)
@@ -327,7 +334,8 @@ cdef int make_plan(
         if part.segment.signals.range_priors != NULL and not plan.only_counts:
             part.prior_step = weights.prior / BOUND_STEPS
         for at in range(count):
-            if not bind(plan, collection, part, drafts + at, weights) and drafts[at].role == REQUIRED:
+            can_match = bind(plan, collection, part, drafts + at, weights)
+            if drafts[at].role == REQUIRED and not can_match:
                 break
         else:
             mark_last_leaf(part)

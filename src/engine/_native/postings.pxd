@@ -3,11 +3,11 @@
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 from engine._native.arena cimport Arena, allocate, allocate_zeroed
-from engine._native.bits cimport load64, low_bits, lowest_bit, popcount, prefetch
+from engine._native.bits cimport load64, low_bits, popcount, prefetch
 from engine._native.bm25 cimport Lengths, Norm, bound_of, length_of, saturation
 from engine._native.buffer cimport read_number, read_varint
 from engine._native.checksums cimport Region, require
-from engine._native.lanes cimport spread_planes
+from engine._native.lanes cimport spread_planes, take_lane
 from engine._native.layout cimport (
     DENSE_HEADER, ESCAPE, LANE_BITS, LANES, LONGEST_SPARSE, POSITIONS_HEADER, REGION_BITS,
     SUPERBLOCK_BITS, Header, Superblock, regions_of,
@@ -105,7 +105,12 @@ cdef inline int decode_rare(
 
 
 cdef inline int expand_rare(
-    PostingList* postings, uint32_t count, size_t documents, Lengths lengths, Norm norm, Arena* arena
+    PostingList* postings,
+    uint32_t count,
+    size_t documents,
+    Lengths lengths,
+    Norm norm,
+    Arena* arena,
 ) except -1 nogil:
     """Give a decoded rare list the directory that a frequent one has on disk."""
     cdef size_t regions = regions_of(documents)
@@ -206,10 +211,11 @@ cdef inline Slice payload_of(PostingList* postings, int number) noexcept nogil:
 
 cdef inline void prefetch_ranges(PostingList* postings, uint64_t ranges) noexcept nogil:
     """Start loading the payloads of some ranges, unless `prefetch_chunk` has covered them."""
+    cdef int number
     if postings.rare == NULL and popcount(postings.current.presence) > PREFETCHED_RANGES:
         while ranges:
-            prefetch(payload_of(postings, rank_of(postings.current.presence, lowest_bit(ranges))).data)
-            ranges &= ranges - 1
+            number = rank_of(postings.current.presence, take_lane(&ranges))
+            prefetch(payload_of(postings, number).data)
 
 
 cdef inline void open_range(PostingList* postings, int lane, Range* found) noexcept nogil:
@@ -276,8 +282,7 @@ cdef inline uint64_t occurrences_before(const Range* found, int slot) noexcept n
             total += <uint64_t>rank_of(load64(found.planes + plane * stride), rank) << plane
         return total + rank
     while earlier:
-        total += found.frequencies[lowest_bit(earlier)]
-        earlier &= earlier - 1
+        total += found.frequencies[take_lane(&earlier)]
     return total
 
 

@@ -137,7 +137,12 @@ cdef inline uint64_t within_reach(
 
 
 cdef inline int score_phrase(
-    Plan* plan, const SegmentPlan* part, const Leaf* leaf, Scoring* scoring, int lane, uint64_t* matched
+    Plan* plan,
+    const SegmentPlan* part,
+    const Leaf* leaf,
+    Scoring* scoring,
+    int lane,
+    uint64_t* matched,
 ) except -1 nogil:
     """Positions are read only for documents that could still reach the floor."""
     cdef PhraseWord* words = leaf.phrase.words
@@ -216,7 +221,9 @@ cdef inline int start_range(
     return 0
 
 
-cdef inline void finish_clause(const Plan* plan, const Clause* clause, Scoring* scoring) noexcept nogil:
+cdef inline void finish_clause(
+    const Plan* plan, const Clause* clause, Scoring* scoring
+) noexcept nogil:
     cdef uint64_t ranges = scoring.active, matched
     cdef int lane
     while ranges:

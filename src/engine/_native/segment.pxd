@@ -93,7 +93,9 @@ cdef inline int read_id(const Segment* segment, size_t document, Slice* id) exce
     return 0
 
 
-cdef inline int read_group(const Segment* segment, size_t document, uint32_t* group) except -1 nogil:
+cdef inline int read_group(
+    const Segment* segment, size_t document, uint32_t* group
+) except -1 nogil:
     cdef const Region* groups = &segment.signals.groups
     group[0] = 0
     if groups.size:

@@ -37,6 +37,7 @@ def cut_blocks(Strings contents, const uint64_t[::1] stretches, uint32_t first_d
     cdef size_t row = 0, stretch = 0, filled
     cdef Slice parts[PARTS]
     cdef Slice content
+    cdef Py_ssize_t offset
     firsts = array("I")
     while row < view.count:
         document = first_document + row
@@ -44,9 +45,12 @@ def cut_blocks(Strings contents, const uint64_t[::1] stretches, uint32_t first_d
         if content.size > BLOCK_BYTES:
             split_parts(content, parts)
             cuts = [0, parts[<int>MAIN].data - content.data]
-            while stretch < stretches.shape[0] and end - stretches[stretch] < content.data + content.size:
-                if end - stretches[stretch] >= content.data:
-                    cuts.append(max(cuts[1], end - stretches[stretch] - content.data))
+            while stretch < stretches.shape[0]:
+                offset = end - stretches[stretch] - content.data
+                if offset >= <Py_ssize_t>content.size:
+                    break
+                if offset >= 0:  # Or else it lies in a short content, which is not cut.
+                    cuts.append(max(cuts[1], offset))
                 stretch += 1
             cuts += parts[<int>OTHER].data + parts[<int>OTHER].size - content.data, content.size
             pieces = [(<const char*>content.data)[start:stop] for start, stop in pairwise(cuts)]

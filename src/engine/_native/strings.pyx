@@ -10,6 +10,7 @@ from engine._native.hashing cimport hash_bytes
 
 
 @cython.final
+@cython.internal
 cdef class Adopted:
     """A buffer's memory, readable from Python without a copy."""
 

@@ -80,7 +80,7 @@ class RunWriter(threading.local):
         out.add_strings("keys", [keys])
         out.add("counts", counts)
         out.add("starts", starts)
-        out.add("streams", self._inverter)
+        out.add("streams", self._inverter.streams)
         out.add("lengths", lengths)
 
         blocks, firsts = cut_blocks(contents, stretches, cut.start, self._compress)

@@ -20,12 +20,12 @@ def _weights(by_field: dict[Field, float], prior: float) -> Weights:
 _WEB = {
     Field.IN_BODY: 1.0,
     Field.IN_TITLE: 0.4,
-    Field.IN_HEADINGS: 0.2,
+    Field.IN_HEADINGS: 0.1,
     Field.IN_ADDRESS: 0.2,
-    Field.IN_ANCHORS: 0.4,
+    Field.IN_ANCHORS: 0.5,
 }
 
 RANKINGS = {
-    "web": Ranking(_weights(_WEB, prior=1.0), folds=True),
+    "web": Ranking(_weights(_WEB, prior=2.5), folds=True),
     "bm25": Ranking(_weights({Field.IN_BODY: 1.0}, prior=0.0), folds=False),
 }
