@@ -23,6 +23,7 @@ endif
 test: $(VENV)/.built $(VENV)/.test
 	$(BIN)/python -m pytest $(ARGS)
 
+lint: export PATH := $(abspath $(BIN)):$(PATH)
 lint: $(VENV)/.built $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -144,7 +144,7 @@ def _rate(server: Sequence[str], script: str) -> float:
 
 def _cold(data: Path, batches: Sequence[Batch]) -> None:
     queries = iter(next(batch for batch in batches if batch.name == "OR").queries)
-    search = [*ENGINE, "search", "--data", str(data), "--cache", "0"]
+    search = [*ENGINE, "search", "--data", str(data)]
     commands: dict[str, Callable[[], measure.Usage]] = {
         "engine search": lambda: measure.run([*search, next(queries)]),
         "import numpy": lambda: measure.run([sys.executable, "-c", "import numpy"]),

@@ -6,7 +6,6 @@ Searching must start fast, so each method imports the stages that only it needs.
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields
@@ -135,13 +134,12 @@ class Engine:
             append_all(log, gather(lines), self.settings.cores, counts.append)
         return sum(counts)
 
-    def remove(self, ids: str | Iterable[str]) -> None:
+    def remove(self, ids: str | int | Iterable[str | int]) -> None:
         """Store the removal of documents. Unknown ids are ignored. See `index`."""
-        from engine.exchange.records import id_in
+        from engine.exchange.records import to_removal
         from engine.store.pagelog import to_frame
-        from engine.store.warc import Removal
 
-        removal = Removal(time.time(), tuple(id_in({"id": id_}) for id_ in _listed(ids)))
+        removal = to_removal([ids] if isinstance(ids, str | int) else ids)
         with self._writing(self.settings) as log:
             log.append(to_frame(removal))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine._native.words import Analyzer, split_words
+from engine._native.words import Analyzer
 
 STOP_WORDS = frozenset(
     b"a an and are as at be but by for from in into is it of on or that the "
@@ -35,7 +35,3 @@ class TextOptions:
     def dropped(self) -> frozenset[bytes]:
         """The words that are not indexed."""
         return STOP_WORDS if self.stop_words == "drop" else frozenset()
-
-    def words(self, text: str) -> list[bytes]:
-        """The folded words of `text`, in UTF-8."""
-        return split_words(text.encode(errors="replace"), self.splitter)

@@ -54,6 +54,12 @@ def test_importing_again_replaces_by_id(tmp_path, engine):
     assert [(d["id"], d["text"]) for d in exported(engine)] == [("a.html", "pear")]
 
 
+def test_two_folders_that_share_a_path_are_told_of_it(tmp_path, engine):
+    tally = engine.import_(write_site(tmp_path / name, {"index.html": name}) for name in "ab")
+    assert [d["text"] for d in exported(engine)] == ["b"]
+    assert ["own base URL" in cause for cause in tally.skipped.elements()] == [True]
+
+
 def test_a_legacy_encoding_reads_the_same_from_a_folder_and_a_warc(tmp_path, engine):
     body = "<meta charset=shift_jis><p>図書館へ行く".encode("shift_jis")
     (tmp_path / "a.html").write_bytes(body)
@@ -159,6 +165,21 @@ def test_a_bad_record_stops_add_and_says_what_was_kept(engine):
     assert engine.index().documents == 2
 
 
+def test_removal_takes_ids_as_add_does_and_ignores_the_unknown(engine):
+    engine.add({"id": number, "text": "plum"} for number in range(3))
+    engine.remove(0)
+    engine.remove(["1", "unknown", "\ud800"])
+    assert engine.index().documents == 1
+
+
+def test_a_record_is_on_the_site_of_its_url_however_that_is_written(engine):
+    urls = ["HTTPS://Me:pw@Example.org?x", "http://bücher.example/", "urn:example.org"]
+    engine.add({"id": number, "text": "plum", "url": url} for number, url in enumerate(urls))
+    engine.index()
+    assert ids(engine.search("site:example.org")) == ["0"]
+    assert ids(engine.search("site:bücher.example")) == ["1"]
+
+
 def test_a_record_comes_back_exactly(engine):
     record = {"id": " é\n", "title": "<b>\x00", "text": "a\r\n\tb\xfd\xff ", "url": "urn:x"}
     engine.add([record])
@@ -167,11 +188,13 @@ def test_a_record_comes_back_exactly(engine):
 
 
 @pytest.mark.parametrize("form", ["jsonl", "warc"])
-def test_an_export_imports_to_the_same_documents(tmp_path, engine, form):
+def test_an_export_imports_to_the_same_documents(tmp_path, engine, form, monkeypatch):
     site = write_site(tmp_path / "site", linked_pages(1, 30))
     engine.import_(site)
     engine.import_(site, base_url="https://example.org/")
-    engine.add([{"id": "kept", "text": "plum"}, {"id": "gone", "text": "hunter2"}])
+    with monkeypatch.context() as patch:
+        patch.setattr("time.time", lambda: 1e9)
+        engine.add([{"id": "kept", "text": "plum"}, {"id": "gone", "text": "hunter2"}])
     engine.remove(["gone", "p3.html"])
     engine.index()
     dump = b"".join(engine.export(form))

@@ -7,11 +7,11 @@ import msgspec
 from fastwarc.warc import ArchiveIterator, WarcRecord
 
 from engine.errors import InputError
-from engine.exchange.records import gather, to_line
+from engine.exchange.records import to_line
 from engine.exchange.tally import ImportTally
 from engine.parse.media import kind_of
 from engine.parse.page import MAX_BODY_BYTES
-from engine.store.warc import FILE_SCHEME, Capture, Entry
+from engine.store.warc import FILE_SCHEME, Capture, Entry, Records
 from engine.urls import normalise
 
 _KINDS = ("response", "resource", "conversion")
@@ -25,7 +25,8 @@ def read_archive(path: Path, newest: dict[str, float], tally: ImportTally) -> It
         try:
             if target == _OWN_RECORDS:
                 lines = record.reader.read().splitlines()
-                yield from gather(to_line(msgspec.json.decode(line)) for line in lines)
+                checked = b"".join(to_line(msgspec.json.decode(line)) + b"\n" for line in lines)
+                yield Records(record.record_date.timestamp(), checked)
             elif isinstance(capture := _capture(record, target), str):
                 tally.skipped[capture] += 1
             elif capture.fetched_at < newest.get(capture.url, capture.fetched_at):

@@ -16,6 +16,7 @@ from engine.store.pagelog import LogWriter, to_frame
 from engine.store.warc import Capture, Entry, Records
 
 _BUNDLE_BYTES = 1 << 20  # Entries are compressed on other threads, this much at a time.
+_CLASH = "replaced by the same path in a later folder; import each with its own base URL"
 
 
 def check_paths(paths: Sequence[Path]) -> None:
@@ -35,18 +36,27 @@ def read_paths(
     """The entries in the paths. What cannot be read is noted in the tally, and passed over."""
     base = base_of(base_url)
     newest: dict[str, float] = {}
+    files_seen: set[str] = set()
+
+    def noting_clashes(captures: Iterator[Capture]) -> Iterator[Capture]:
+        for capture in captures:
+            if capture.url in files_seen:
+                tally.skipped[_CLASH] += 1
+            files_seen.add(capture.url)
+            yield capture
+
     for path in paths:
         if (path / "corpus.jsonl").is_file():  # A BEIR collection.
             path = path / "corpus.jsonl"
         try:
             if path.is_dir():
-                yield from read_folder(path, base, exclude, tally)
+                yield from noting_clashes(read_folder(path, base, exclude, tally))
             elif _format_of(path) == "warc":
                 yield from read_archive(path, newest, tally)
             elif _format_of(path) == "jsonl":
                 yield from gather(read_json_lines(path, to_line, tally.problem))
             else:
-                yield from read_file(path, path.name, base, tally)
+                yield from noting_clashes(read_file(path, path.name, base, tally))
         except InputError as error:
             tally.problem(str(error))
         except (gzip.BadGzipFile, zlib.error, EOFError) as error:

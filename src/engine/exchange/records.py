@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
@@ -12,12 +13,13 @@ import msgspec
 
 from engine.errors import InputError
 from engine.index.records import Record
-from engine.store.warc import Records
+from engine.store.warc import Records, Removal
 
 LONGEST_ID = 8192  # Characters.
 LARGEST_RECORD = 64 << 20  # Bytes of JSON.
 
 _ENTRY_BYTES = 1 << 20
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _encode = msgspec.json.Encoder().encode
 
 
@@ -52,6 +54,12 @@ def to_lines(records: Iterable[object]) -> Iterator[bytes]:
             kept = f"; the {before:,} before it were added" if before else ""
             raise InputError(f"record {before + 1:,}: {error}{kept}") from None
         yield line
+
+
+def to_removal(ids: Iterable[object]) -> Removal:
+    """The entry that removes these ids. What is not text cannot be the id of anything."""
+    names = (id_in({"id": id_}) for id_ in ids)
+    return Removal(time.time(), tuple(name for name in names if not _SURROGATE.search(name)))
 
 
 def id_in(fields: Mapping[str, Any]) -> str:

@@ -28,6 +28,7 @@ from engine.similarity.simhash import fingerprints
 from engine.store.container import Container, ContainerWriter
 from engine.store.pagelog import Gap, PageLog, Span
 from engine.store.warc import Capture, Records, Removal, id_of
+from engine.urls import normalise
 
 _NO_CONTENT = blank_strings(1)
 _decode_records = msgspec.json.Decoder(Record).decode_lines
@@ -130,7 +131,7 @@ def _record_rows(entry: Records) -> _Rows:
 
     def heading(record: Record) -> bytes:
         moment = entry.added_at if record.fetched_at is None else record.fetched_at
-        return heading_parts(record.url, record.language, moment, b"")
+        return heading_parts(normalise(record.url) or "", record.language, moment, b"")
 
     headings = [
         heading(each) if each.url or each.language or each.fetched_at is not None else usual

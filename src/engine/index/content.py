@@ -27,10 +27,9 @@ class Document:
 
 
 def heading_parts(url: str, language: str, fetched_at: float, flags: bytes) -> bytes:
-    """The parts from SITE to FLAGS."""
-    site = host_of(url).lower() if url.startswith(("http://", "https://")) else ""
+    """The parts from SITE to FLAGS. The URL is normal, or empty."""
     moment = datetime.fromtimestamp(fetched_at, UTC)
-    texts = (site, language, moment.date().isoformat(), moment.time().isoformat("seconds"))
+    texts = (host_of(url), language, moment.date().isoformat(), moment.time().isoformat("seconds"))
     return PART_BREAK.join((*map(str.encode, texts), flags))
 
 

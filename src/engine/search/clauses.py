@@ -17,58 +17,66 @@ Need: TypeAlias = Literal["all", "firm", "any"]
 
 MOST_SETS = 32  # Prefixes and filters in one query. Each costs a bit for every document.
 
+_REQUIRED, _OPTIONAL, _SILENT, _EXCLUDED = map(int, Role)  # Plain numbers are quicker to look up.
+_EACH_WORD = int(Shape.EACH_WORD)
 
-def compile_query(root: Group, need: Need, expand: Expand) -> Compiled:
+
+def compile_words(query: str, need: Need) -> Compiled:
+    """The clause of a query that is plain words, which the kernels split for themselves."""
+    role = _REQUIRED if need == "all" else _OPTIONAL
+    return [(role, query.encode("utf-8", "replace"), _EACH_WORD, 0, None)], []
+
+
+def compile_tree(root: Group, need: Need, expand: Expand) -> Compiled:
     """The clauses of a query, and its program: empty if their roles say all."""
-    nodes = root.positives()
-    if len(nodes) == 1 and isinstance(lone := nodes[0], Phrase) and not root.excluded:
-        return [(Role.REQUIRED, lone.text, lone.slop, lone.fields, None)], []
-    compiler = _Compiler(need, expand)
-    required, optional = compiler.split(root)
-    flat = not any(isinstance(node, Either | Group) for node in required + optional + root.excluded)
-    words_are_needed = required and optional and all(map(is_filter, required))
-    program = compiler.group(root, Role.REQUIRED, Role.OPTIONAL, Role.EXCLUDED)
-    return compiler.clauses, [] if flat and not words_are_needed else program
+    required, optional = _split(root, need)
+    roles = (_REQUIRED, required), (_OPTIONAL, optional), (_EXCLUDED, root.excluded)
+    phrases: list[Clause] = [
+        (role, node.text, node.slop, node.fields, None)
+        for role, nodes in roles
+        for node in nodes
+        if isinstance(node, Phrase)
+    ]
+    if len(phrases) == len(required) + len(optional) + len(root.excluded):
+        return phrases, []
+    compiler = _Compiler(expand)
+    program = compiler.group(root, need, _REQUIRED, _OPTIONAL, _EXCLUDED)
+    return compiler.clauses, program
+
+
+def _split(group: Group, need: Need) -> tuple[list[Node], list[Node]]:
+    """The required items and the optional ones."""
+    if need == "all":
+        return group.positives(), []
+    if need == "firm":
+        return group.required + group.firm, group.wanted
+    return group.required, group.wanted + group.firm
 
 
 class _Compiler:
-    def __init__(self, need: Need, expand: Expand) -> None:
-        self.need = need
+    def __init__(self, expand: Expand) -> None:
         self.expand = expand
         self.clauses: list[Clause] = []
         self.sets = 0
 
-    def split(self, group: Group) -> tuple[list[Node], list[Node]]:
-        """The required items and the optional ones."""
-        if self.need == "all":
-            return group.positives(), []
-        if self.need == "firm":
-            return group.required + group.firm, group.wanted
-        return group.required, group.wanted + group.firm
-
-    def group(self, group: Group, must: Role, may: Role, must_not: Role) -> list[int]:
+    def group(self, group: Group, need: Need, must: int, may: int, must_not: int) -> list[int]:
         """Optional items only add to the score, unless nothing with words is required."""
-        required, optional = self.split(group)
+        required, optional = _split(group, need)
         needed = [self.node(node, must, may) for node in required]
         helpful = [self.node(node, may, may) for node in optional]
         if helpful and all(map(is_filter, required)):
             needed.append(_joined(helpful, Operator.EITHER))
-        unwanted = [self.node(node, must_not, Role.SILENT) for node in group.excluded]
+        unwanted = [self.node(node, must_not, _SILENT) for node in group.excluded]
         return _joined([_joined(needed, Operator.BOTH), *unwanted], Operator.WITHOUT)
 
-    def node(self, node: Node, role: Role, nested: Role) -> list[int]:
+    def node(self, node: Node, role: int, nested: int) -> list[int]:
         """Add the node's clauses: in `role` if it is one, or else in the role `nested`."""
         match node:
             case Either(options):
-                return _joined(
-                    [self.node(each, nested, nested) for each in options], Operator.EITHER
-                )
+                programs = [self.node(option, nested, nested) for option in options]
+                return _joined(programs, Operator.EITHER)
             case Group():
-                outer = self.need
-                self.need = "any" if outer == "any" and role == Role.OPTIONAL else "all"
-                program = self.group(node, nested, nested, Role.SILENT)
-                self.need = outer
-                return program
+                return self.group(node, "all", nested, nested, _SILENT)
             case Phrase(text, fields, slop):
                 self.clauses.append((role, text, slop, fields, None))
             case Prefix() | Filter():

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import date
 from typing import TypeAlias
 
+from msgspec import Struct
+
 from engine._native.content import Field
+from engine._native.words import split_words
 from engine.text import TextOptions
 
 _QUOTES = '"“”„«»'
@@ -15,7 +17,6 @@ _FIELDS = {"title": Field.IN_TITLE, "url": Field.IN_ADDRESS, "anchor": Field.IN_
 
 may_have_operators = re.compile(f"[{_QUOTES}()*:+-]").search  # Apart from OR.
 
-_LONE_PHRASE = re.compile(f'"([^{_QUOTES}]*)"')
 _TOKEN = re.compile(
     rf"""(?x)
     (?P<close> \) )
@@ -29,8 +30,7 @@ _TOKEN = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Phrase:
+class Phrase(Struct, frozen=True):
     """One word, or several in a row or within `slop` others of each other."""
 
     text: bytes
@@ -38,31 +38,30 @@ class Phrase:
     slop: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Prefix:
+class Prefix(Struct, frozen=True):
     start: bytes
     fields: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Filter:
+class Filter(Struct, frozen=True):
     name: str
     value: str
 
 
-@dataclass(frozen=True, slots=True)
-class Either:
-    options: tuple["Node", ...]
+class Either(Struct):
+    options: list["Node"]
 
 
-@dataclass(slots=True)
-class Group:
+class Group(Struct):
     """What stands side by side, by how firmly it is asked for."""
 
-    wanted: list["Node"] = field(default_factory=list)  # Bare words.
-    firm: list["Node"] = field(default_factory=list)  # Required, unless any word will do.
-    required: list["Node"] = field(default_factory=list)
-    excluded: list["Node"] = field(default_factory=list)
+    wanted: list["Node"] = []  # Bare words.
+    firm: list["Node"] = []  # Required, unless any word will do.
+    required: list["Node"] = []
+    excluded: list["Node"] = []
+
+    def __bool__(self) -> bool:
+        return bool(self.wanted or self.firm or self.required or self.excluded)
 
     def positives(self) -> list["Node"]:
         return self.wanted + self.firm + self.required
@@ -75,7 +74,7 @@ class Group:
 
     def settled(self) -> "Group":
         """Exclusions alone would match nearly everything, so they are taken for words."""
-        return self if self.positives() else Group(wanted=self.excluded)
+        return self if self.wanted or self.firm or self.required else Group(self.excluded)
 
     def as_node(self) -> "Node":
         group = self.settled()
@@ -85,89 +84,84 @@ class Group:
 
 Node: TypeAlias = Phrase | Prefix | Filter | Either | Group
 
-
-def parse(query: str, options: TextOptions) -> Group:
-    """The tree of a query. `OR` binds more tightly than standing side by side."""
-    if lone := _LONE_PHRASE.fullmatch(query):  # The commonest use of an operator, by far.
-        return Group(firm=[Phrase(lone[1].encode(errors="replace"))])
-    return _Parser(query, options).group(0, 0).settled()
+_Token: TypeAlias = tuple[str, str, str, str, str, str, str]  # The groups of `_TOKEN`.
+_OR: _Token = ("", "", "", "", "", "", "OR")
 
 
-class _Parser:
-    def __init__(self, query: str, options: TextOptions) -> None:
-        self.tokens: Iterator[re.Match[str]] = _TOKEN.finditer(query)
-        self.options = options
+class Parser:
+    """Parses queries for one index. Thread-safe."""
 
-    def group(self, fields: int, depth: int) -> Group:
+    def __init__(self, options: TextOptions) -> None:
+        self._splitter = int(options.splitter)
+        self._dropped = options.dropped
+
+    def parse(self, query: str) -> Group:
+        """The tree of a query. `OR` binds more tightly than standing side by side."""
+        return self._group(iter(_TOKEN.findall(query)), 0, 0).settled()
+
+    def _group(self, tokens: Iterator[_Token], fields: int, depth: int) -> Group:
         """Read up to the closing parenthesis or the end."""
         runs: list[list[Group]] = []  # Each is items that OR joins.
         joining = False
-        for token in self.tokens:
-            if token["close"] and depth:
+        for token in tokens:
+            if token[0] and depth:
                 break
-            if token[0] == "OR" and runs and not joining:
+            if token == _OR and runs and not joining:
                 joining = True
-            elif (item := self.item(token, fields, depth)).positives() or item.excluded:
+            elif item := self._item(token, tokens, fields, depth):
                 if joining:
                     runs[-1].append(item)
                 else:
                     runs.append([item])
                 joining = False
         if joining:
-            runs.append([self.words("or", fields)])
+            runs.append([self._item(_OR, tokens, fields, depth)])
 
         group = Group()
         for run in runs:
             if len(run) == 1:
                 group.extend(run[0])
                 continue
-            either = Either(tuple(item.as_node() for item in run))
+            either = Either([item.as_node() for item in run])
             (group.required if is_filter(either) else group.firm).append(either)
         return group
 
-    def item(self, token: re.Match[str], fields: int, depth: int) -> Group:
-        name, sign = (token["name"] or "").lower(), token["sign"]
-        text = token["phrase"] or token["bare"] or ""
+    def _item(self, token: _Token, tokens: Iterator[_Token], fields: int, depth: int) -> Group:
+        _, sign, name, opens, quoted, slop, bare = token
+        text, name = quoted or bare, name.lower()
         if name in _FIELDS:
             fields = 1 << _FIELDS[name]
         elif name and (value := _filter_value(name, text)):
             found: list[Node] = [Filter(name, value)]
             return Group(excluded=found) if sign == "-" else Group(required=found)
         elif name:
-            text = f"{name} {text}"
+            text, name = f"{name} {text}", ""
 
-        if token["open"]:
-            item = self.group(fields, depth + 1) if depth < _DEEPEST else Group()
-        elif token["bare"] and text.endswith("*"):
-            item = self.prefix(text, fields)
-        elif token["phrase"] or sign or name in _FIELDS:
-            item = self.phrase(text, fields, int(token["slop"] or 0))
-        else:
-            item = self.words(text, fields)
-
-        if not (item.positives() or item.excluded):
-            return item
-        if sign == "-":
-            return Group(excluded=[item.as_node()])
-        if sign == "+":
-            return Group(required=[item.as_node()])
-        return Group(firm=[item.as_node()]) if name in _FIELDS else item
-
-    def words(self, text: str, fields: int) -> Group:
-        kept = (word for word in self.options.words(text) if word not in self.options.dropped)
-        return Group(wanted=[Phrase(word, fields) for word in kept])
-
-    def phrase(self, text: str, fields: int, slop: int) -> Group:
-        words = self.options.words(text)
-        if self.options.dropped.issuperset(words):
+        words = split_words(text.encode("utf-8", "replace"), self._splitter)
+        if opens:
+            item = self._group(tokens, fields, depth + 1) if depth < _DEEPEST else Group()
+        elif words and bare.endswith("*"):
+            item = Group([*self._singly(words[:-1], fields), Prefix(words[-1], fields)])
+        elif not (quoted or sign or name):
+            return Group(self._singly(words, fields))
+        elif self._dropped.issuperset(words):
             return Group()
-        return Group(firm=[Phrase(b" ".join(words), fields, slop)])
+        else:
+            item = Group(firm=[Phrase(b" ".join(words), fields, int(slop or 0))])
 
-    def prefix(self, text: str, fields: int) -> Group:
-        *whole, start = self.options.words(text) or [b""]
-        group = self.words(b" ".join(whole).decode(), fields)
-        group.wanted += [Prefix(start, fields)] if start else []
-        return group
+        if not (sign or name) or not item:
+            return item
+        node = [item.as_node()]
+        return (
+            Group(excluded=node)
+            if sign == "-"
+            else Group(required=node)
+            if sign
+            else Group(firm=node)
+        )
+
+    def _singly(self, words: list[bytes], fields: int) -> list[Node]:
+        return [Phrase(word, fields) for word in words if word not in self._dropped]
 
 
 def sought_in(node: Node) -> list[Node]:
@@ -180,12 +174,7 @@ def sought_in(node: Node) -> list[Node]:
 
 def is_filter(node: Node) -> bool:
     """Whether the node only narrows a search, and has no words."""
-    match node:
-        case Either(options):
-            return all(map(is_filter, options))
-        case Group():
-            return all(map(is_filter, node.positives()))
-    return isinstance(node, Filter)
+    return all(isinstance(leaf, Filter) for leaf in sought_in(node))
 
 
 def _filter_value(name: str, text: str) -> str:

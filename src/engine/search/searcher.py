@@ -7,19 +7,19 @@ from typing import Literal, NamedTuple
 from engine._native import census, topk
 from engine._native.docsets import DocumentSet
 from engine._native.hits import make_hits
-from engine._native.plan import Collection, Role, Shape
+from engine._native.plan import Collection
 from engine._native.snippets import Highlighter
 from engine.errors import InputError
 from engine.index.snapshot import Snapshot, average_lengths
-from engine.search.clauses import Compiled, Need, compile_query
+from engine.search.clauses import Compiled, Need, compile_tree, compile_words
 from engine.search.filters import completions, filter_sets
 from engine.search.query import (
     Filter,
     Group,
+    Parser,
     Phrase,
     Prefix,
     may_have_operators,
-    parse,
     sought_in,
 )
 from engine.search.rankings import RANKINGS, Ranking, RankingName
@@ -35,8 +35,6 @@ _CACHED_FILTERS = 64
 _COUNTED_RANGES = 64  # A count is exact up to here, and an estimate from as many beyond.
 
 _NEEDS: dict[str, tuple[Need, ...]] = {"auto": ("all", "firm"), "all": ("all",), "any": ("any",)}
-_ROLES = {"all": int(Role.REQUIRED), "firm": int(Role.OPTIONAL), "any": int(Role.OPTIONAL)}
-_EACH_WORD = int(Shape.EACH_WORD)
 
 _Ranked = tuple[str, float, int, int, int]  # Id, score, segment, document and duplicate group.
 
@@ -55,7 +53,8 @@ class Searcher:
     def __init__(self, snapshot: Snapshot, cache: int = 0) -> None:
         manifest, segments = snapshot.manifest, snapshot.segments
         self.documents = manifest.documents
-        self._options = manifest.options
+        self._splitter = manifest.options.splitter
+        self._parser = Parser(manifest.options)
         self._segments = segments
         self._texts = texts = [segment.stored for segment in segments]
         self._collection = Collection(
@@ -92,7 +91,7 @@ class Searcher:
             )
             return [hit[:2] for hit in ranked]
         if tree is None:
-            clauses, program = _plain(query, needs[0])
+            clauses, program = compile_words(query, needs[0])
         else:
             clauses, program = next(self._compile(query, tree, needs, chosen))
         return topk.top(self._collection, clauses, program, chosen.weights, limit, chosen.folds)[0]
@@ -132,14 +131,14 @@ class Searcher:
 
     def _parse(self, query: str) -> Group | None:
         """None for plain words, which the kernels take as they are."""
-        return parse(query, self._options) if may_have_operators(query) or "OR" in query else None
+        return self._parser.parse(query) if may_have_operators(query) or "OR" in query else None
 
     def _compile(
         self, query: str, tree: Group | None, needs: tuple[Need, ...], ranking: Ranking
     ) -> Iterator[Compiled]:
         """The query under each need in turn, the strictest first."""
         if tree is None:
-            return (_plain(query, need) for need in needs)
+            return (compile_words(query, need) for need in needs)
 
         completed: dict[Prefix, tuple[list[bytes], list[DocumentSet]]] = {}
 
@@ -151,7 +150,7 @@ class Searcher:
                 completed[node] = completions(self._segments, node.start, fields)
             return completed[node]
 
-        return (compile_query(tree, need, expand) for need in needs[: 2 if tree.wanted else 1])
+        return (compile_tree(tree, need, expand) for need in needs[: 2 if tree.wanted else 1])
 
     def _rank(
         self, tiers: Iterator[Compiled], ranking: Ranking, depth: int, budget: int
@@ -195,7 +194,7 @@ class Searcher:
         highlighter = Highlighter(
             b" ".join([node.text for node in shown if isinstance(node, Phrase)]),
             [node.start for node in shown if isinstance(node, Prefix)],
-            self._options.splitter,
+            self._splitter,
         )
         return _Answer(ranked, max(total, len(ranked)), exact, cut_short, highlighter)
 
@@ -210,10 +209,6 @@ def _checked(query: str, limit: int, match: str, ranking: str) -> tuple[tuple[Ne
     if ranking not in RANKINGS:
         raise InputError(f"`ranking` must be one of {', '.join(RANKINGS)}")
     return _NEEDS[match], RANKINGS[ranking]
-
-
-def _plain(query: str, need: Need) -> Compiled:
-    return [(_ROLES[need], query.encode("utf-8", "replace"), _EACH_WORD, 0, None)], []
 
 
 def _followed_by(first: list[_Ranked], second: list[_Ranked]) -> list[_Ranked]:
