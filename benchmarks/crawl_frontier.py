@@ -56,14 +56,14 @@ def main(sizes: tuple[int, ...], pages: int, rounds: int) -> None:
 
 
 def _fill(data: Path, seeds: list[str], size: int) -> None:
-    """Queue `size` URLs on the ten hosts, by the crawler's own frontier."""
+    """Queue `size` URLs on the ten hosts, by the crawler's own frontier. Each gives a page."""
     settings = Settings(render="never")
     with closing(CrawlState(data, write=True)) as state:
         frontier = Frontier(state, Seeds(state, seeds, settings).scope, settings, Tally())
         frontier.reopen(can_render=False)
         for start in range(0, size, 10_000):
             numbers = range(start, min(size, start + 10_000))
-            urls = (f"{seeds[n % len(seeds)]}archive/{n % 997}/article-{n}.html" for n in numbers)
+            urls = (f"{seeds[n % len(seeds)]}?archive={n % 997}&article={n}" for n in numbers)
             frontier.add("\n".join(urls).encode(), Task(0, seeds[0], Kind.PAGE), Kind.PAGE, DEPTH)
             state.commit(0)
 
@@ -74,6 +74,6 @@ def _crawl(filled: Path, seeds: list[str], pages: int) -> list[float]:
         os.sync()  # Or the crawl's first sync would wait for the copy.
         command = contenders.engine_command(data, "--no-index", "--render=never", *seeds)
         start = measure.run([*command, "--max-time=0"]).seconds
-        used = measure.run([*command, f"--max-pages={pages}"])
+        used = measure.run([*command, f"--max-pages={pages}", "--max-time=60"])
         rate = json.loads(used.output)["fetched"] / (used.seconds - start)
         return [rate, start, used.peak_bytes / 1e6, folder_bytes(data / "crawl") / 1e6]

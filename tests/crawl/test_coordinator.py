@@ -204,6 +204,13 @@ def test_a_budget_is_shared_by_owner_and_not_by_number_of_hosts(tmp_path):
     assert 160 < len(web.arrivals["lone.example"]) < 240
 
 
+def test_a_site_of_dead_links_does_not_starve_the_others(tmp_path):
+    sites = {"dead.example": {"/": page(*chain(500))}, "live.example": chain(100)}
+    web = Web(tmp_path, lambda host, path, _: sites[host].get(path), lambda *_: 1)
+    web.crawl(list(sites), slots=1, max_pages=60, delay=0)
+    assert len(web.arrivals["dead.example"]) < 100
+
+
 def test_bandwidth_is_capped(tmp_path):
     pages = {path: html + " " * 100_000 for path, html in chain(40).items()}
     web = Web(tmp_path, lambda _, path, __: pages.get(path), lambda *_: 0.01)

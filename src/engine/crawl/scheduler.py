@@ -14,7 +14,7 @@ from engine.crawl.site import Site
 
 _ADDRESS_LIFETIME = 600.0
 _MOST_RENDERS = 32  # Beyond this, fetching waits for the browsers.
-_TURN_PAGES = 16  # A site keeps its place for so many pages, while its connection is still open.
+_TURN_REQUESTS = 16  # A site keeps its place for so many, while its connection is still open.
 
 #: Takes up to so many tasks from a site whose gates are open.
 Chooser = Callable[[Site, int, float], list[Task]]
@@ -79,7 +79,6 @@ class Scheduler:
             self._pages_left -= gave_page
             site.pages_on_loan -= 1
             site.pages += gave_page
-            site.share.pages += gave_page
             while self._starved:
                 self.stir(self._starved.pop())
         self.stir(site)
@@ -123,7 +122,7 @@ class Scheduler:
             if time == site.wakes_at:
                 site.wakes_at = math.inf
                 site.is_ready = True
-                heappush(self._ready, (site.share.pages // _TURN_PAGES, site.id, site))
+                heappush(self._ready, (site.share.requests // _TURN_REQUESTS, site.id, site))
 
     def _put_to_sleep(self, site: Site, earliest: float) -> None:
         if not site.is_ready and not site.looking_up and site.has_work:
@@ -153,6 +152,7 @@ class Scheduler:
             gate.enter(now)
         pages = sum(task.kind in PAGES for task in tasks)
         self._pages_on_loan += pages
+        site.share.requests += pages
         site.pages_on_loan += pages
         return Loan(site, tasks, gates)
 

@@ -11,9 +11,9 @@ from engine.parse.robots import Robots
 
 @dataclass(slots=True)
 class Share:
-    """The pages that one owner's sites have had in this run."""
+    """How much one owner's sites have had in this run. Errors count, or they would go first."""
 
-    pages: int = 0
+    requests: int = 0
 
 
 @dataclass(slots=True, eq=False)
