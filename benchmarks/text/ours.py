@@ -37,9 +37,11 @@ def indexed(corpus: str, granularity: str = "word", *, rebuild: bool = False) ->
 
 
 def measure_rebuild(data: Path, **settings: int) -> measure.Usage:
-    """Index a data folder afresh from its page log, in a process of its own."""
-    code = f"with Engine({str(data)!r}, **{settings!r}) as web: web.index(rebuild=True)"
-    return measure.run([sys.executable, "-c", f"from engine import Engine\n{code}"])
+    """`engine index --rebuild` on a data folder."""
+    flags = [f"--{name}={value}" for name, value in settings.items()]
+    return measure.run(
+        [sys.executable, "-m", "engine", "index", "--rebuild", "--data", data, *flags]
+    )
 
 
 def index_bytes(data: Path) -> tuple[int, int]:

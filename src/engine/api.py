@@ -28,9 +28,8 @@ if TYPE_CHECKING:
 
     from engine.crawl.summary import CrawlSummary
     from engine.exchange.tally import ImportTally
-    from engine.index.job import IndexProgress
     from engine.index.status import Status
-    from engine.index.update import IndexSummary
+    from engine.index.summary import IndexProgress, IndexSummary
     from engine.inspection import Inspection
     from engine.store.pagelog import LogWriter
 

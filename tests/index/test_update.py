@@ -9,8 +9,8 @@ from corpora import fill, ids, linked_pages, page, record, words, write_site
 
 from engine import BusyError, DamagedError, Engine, FormatError
 from engine.index import runs
-from engine.index.job import IndexProgress
 from engine.index.merging import choose_merges
+from engine.index.summary import IndexProgress
 from engine.store.files import writer_lock
 
 

@@ -1,6 +1,7 @@
 """The `engine` command. It reads arguments, calls `Engine`, and prints."""
 
 import errno
+import os
 from importlib import import_module
 from typing import Any
 
@@ -66,4 +67,5 @@ def _engine() -> None:
 
 def main() -> None:
     """Run the command."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Or numpy starts threads that only spin.
     _engine(prog_name="engine")

@@ -3,7 +3,6 @@
 import signal
 import sys
 import threading
-import webbrowser
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,8 +17,7 @@ from engine.cli.output import counted, print_causes, print_json, printable, size
 from engine.cli.progress import ProgressDisplay
 from engine.crawl.summary import CrawlSummary
 from engine.errors import InputError
-from engine.index.update import IndexSummary
-from engine.parse.seeds import read_seeds
+from engine.index.summary import IndexSummary
 from engine.serve.pool import serving
 
 _seeds_option = click.option(
@@ -118,7 +116,7 @@ def serve_command(
         else:
             click.echo(f"Search at {address} (Ctrl-C stops)")
         if show:
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            click.launch(address)
         if urls or seeds:
             with ProgressDisplay() as display:
                 summary = engine.crawl(
@@ -149,6 +147,8 @@ def _stop_on_signal() -> Iterator[threading.Event]:
 def _all(urls: Sequence[str], lists: Sequence[Any]) -> list[str]:
     seeds = list(urls)
     for file in lists:
+        from engine.parse.seeds import read_seeds
+
         listed = read_seeds(file.read(), file.name)
         if not listed:
             raise InputError(f"{file.name} holds no address; write one to a line")

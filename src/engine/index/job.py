@@ -9,11 +9,11 @@ import hashlib
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from engine.errors import DamagedError
+from engine.index.summary import IndexProgress
 from engine.store import files
 from engine.store.container import Container, ContainerWriter, write_container
 from engine.store.manifest import SCRATCH, VERSION
@@ -27,15 +27,6 @@ _LARGEST_PIECE = 16 << 20  # Larger ones fall out of the processor's cache, and 
 
 class StoppedError(Exception):
     """The job's `stop` event was set."""
-
-
-@dataclass(frozen=True, slots=True)
-class IndexProgress:
-    """How many of a stage's tasks are done."""
-
-    stage: str
-    done: int
-    total: int
 
 
 class Job:

@@ -14,7 +14,7 @@ from engine._native.anchors import LinkJoiner
 from engine._native.strings import Strings
 from engine.graph.rank import pagerank
 from engine.graph.redirects import Nodes, Redirects, locate
-from engine.index.batches import compared_texts
+from engine.index.rows import compared_texts
 from engine.index.tables import Rows, Selection, Table, Traits, all_rows, blank_strings, hashes_of
 from engine.similarity.duplicates import group
 from engine.store.container import Container, ContainerWriter

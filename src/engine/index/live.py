@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from engine.index.job import Job, StoppedError
-from engine.index.update import update
 from engine.text import TextOptions
 
 _REST = 4  # After ranking and merging, the next round waits this many times as long as it took.
@@ -32,6 +31,8 @@ def indexing_meanwhile(
         thorough_after = 0.0
         with suppress(StoppedError):
             while not stop.wait(interval):
+                from engine.index.update import update  # A short crawl need not wait for it.
+
                 thorough = time.monotonic() >= thorough_after
                 done = update(job, options, committed(), link=thorough, merge=thorough)
                 if thorough:

@@ -2,8 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,20 +19,10 @@ from engine.index.naming import Outputs
 from engine.index.segment_table import SegmentTable
 from engine.index.signals import write_signals
 from engine.index.snapshot import Snapshot
+from engine.index.summary import IndexSummary
 from engine.index.tables import Rows, Selection, Table, all_rows
 from engine.store.manifest import Manifest, publish, read_manifest
 from engine.text import TextOptions
-
-
-@dataclass(frozen=True, slots=True)
-class IndexSummary:
-    """What an update did."""
-
-    documents: int = 0  # Searchable now.
-    indexed: int = 0  # New or replaced.
-    seconds: float = 0.0
-    skipped: Mapping[str, int] = field(default_factory=dict)  # Stored pages left out, by cause.
-    damage: Sequence[str] = ()  # A line for each unreadable stretch of the page log.
 
 
 def update(

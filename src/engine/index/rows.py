@@ -1,0 +1,134 @@
+"""What entries of the page log mean for the index: ids, contents, and places in the graph."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from engine._native.anchors import pack_links
+from engine._native.content import Part, join_parts, take_parts
+from engine._native.strings import Strings
+from engine.errors import EngineError
+from engine.index.content import IS_PAGE, ITEM_BREAK, NO_SNIPPET, address_of, heading_parts
+from engine.index.records import Record
+from engine.index.tables import blank_strings, hashes_of
+from engine.parse.page import Gone, Page, Parser, Redirect, Unusable, interpret
+from engine.similarity.simhash import fingerprints
+from engine.store.warc import Capture, Entry, Records, Removal, id_of
+from engine.urls import normalise
+
+_PAGES_AT_ONCE = 32
+_NO_CONTENT = blank_strings(1)
+_decode_records = msgspec.json.Decoder(Record).decode_lines
+
+
+class Node(NamedTuple):
+    """An id's place in the graph."""
+
+    url: str = ""
+    leads_to: str = ""
+    links: bytes = b""
+    digest: int = 0
+    fingerprint: int = 0
+
+
+class RowGroup(NamedTuple):
+    """An empty content says that its id is no document. Records have no nodes."""
+
+    ids: list[str]
+    contents: Strings
+    nodes: list[Node]
+
+
+def rows_of(entries: Iterable[Entry], parser: Parser, skipped: Counter[str]) -> Iterator[RowGroup]:
+    """The rows, in an order in which the last for an id decides. `skipped` gains the causes."""
+    pages: dict[str, tuple[Capture, Page]] = {}  # Held back, to be worked on together.
+    for entry in entries:
+        if isinstance(entry, Capture):
+            meaning = _meaning(entry, parser)
+            if isinstance(meaning, Page):
+                pages[entry.url] = entry, meaning
+            elif isinstance(meaning, Unusable):
+                skipped[meaning.reason] += entry.role == "page"
+            else:
+                pages.pop(entry.url, None)
+                target = meaning.target if isinstance(meaning, Redirect) else ""
+                skipped[meaning.reason if isinstance(meaning, Gone) else "redirect"] += 1
+                yield RowGroup([id_of(entry.url)], _NO_CONTENT, [Node(entry.url, target)])
+        if pages and (len(pages) == _PAGES_AT_ONCE or not isinstance(entry, Capture)):
+            yield _page_rows(list(pages.values()))
+            pages.clear()
+        if isinstance(entry, Records):
+            yield _record_rows(entry)
+        elif isinstance(entry, Removal):
+            ids = list(entry.ids)
+            yield RowGroup(ids, blank_strings(len(ids)), list(map(Node, ids)))
+    if pages:
+        yield _page_rows(list(pages.values()))
+
+
+def compared_texts(contents: Strings) -> Strings:
+    """What decides whether pages are duplicates: their title and main text."""
+    return take_parts(contents, Part.TITLE, Part.MAIN)
+
+
+def _meaning(capture: Capture, parser: Parser) -> Page | Redirect | Gone | Unusable:
+    try:
+        meaning = interpret(capture, parser)
+    except EngineError:
+        raise
+    except Exception as error:  # One page must never keep all later ones out of the index.
+        return Unusable(f"the parser failed with {type(error).__name__}")
+    return Gone("noindex") if isinstance(meaning, Page) and meaning.noindex else meaning
+
+
+def _page_rows(captured: list[tuple[Capture, Page]]) -> RowGroup:
+    urls = [capture.url for capture, _ in captured]
+    pages = [page for _, page in captured]
+    headings = [
+        heading_parts(capture.url, page.language, capture.fetched_at, _flags(page))
+        for capture, page in captured
+    ]
+    contents = join_parts(
+        [
+            headings,
+            b"",
+            [page.title for page in pages],
+            [page.main for page in pages],
+            [b"\n".join(filter(None, (page.other, page.alt))) for page in pages],
+            [page.headings.replace(b"\n", ITEM_BREAK) for page in pages],
+            list(map(address_of, urls)),
+            b"",
+        ],
+        len(pages),
+    )
+    texts = compared_texts(contents)
+    digests = hashes_of(texts) * np.array([bool(page.main) for page in pages])
+    traits = zip(urls, pages, digests.tolist(), fingerprints(texts).tolist(), strict=True)
+    nodes = [Node(url, "", pack_links(page.links), *hashes) for url, page, *hashes in traits]
+    return RowGroup(list(map(id_of, urls)), contents, nodes)
+
+
+def _flags(page: Page) -> bytes:
+    return IS_PAGE + NO_SNIPPET * page.nosnippet
+
+
+def _record_rows(entry: Records) -> RowGroup:
+    records = _decode_records(entry.lines)
+    usual = heading_parts("", "", entry.added_at, b"")
+
+    def heading(record: Record) -> bytes:
+        moment = entry.added_at if record.fetched_at is None else record.fetched_at
+        return heading_parts(normalise(record.url) or "", record.language, moment, b"")
+
+    headings = [
+        heading(each) if each.url or each.language or each.fetched_at is not None else usual
+        for each in records
+    ]
+    urls = [record.url for record in records]
+    titles, texts = [record.title for record in records], [record.text for record in records]
+    addresses = list(map(address_of, urls)) if any(urls) else b""
+    contents = join_parts([headings, urls, titles, texts, b"", b"", addresses, b""], len(records))
+    return RowGroup([record.id for record in records], contents, [])
