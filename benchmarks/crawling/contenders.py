@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeGuard
 
 from benchmarks.harness import measure
 from benchmarks.harness.work import WORK
@@ -59,7 +60,7 @@ def stored_pages(data: Path) -> list[str]:
     return [entry.url for _, entry in PageLog(data).read() if is_page(entry)]
 
 
-def is_page(entry: object) -> bool:
+def is_page(entry: object) -> TypeGuard[Capture]:
     """Whether an entry of the log counts as a page."""
     if not isinstance(entry, Capture) or entry.status != 200:
         return False

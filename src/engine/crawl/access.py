@@ -73,7 +73,7 @@ def _headers(credentials: Credentials) -> dict[str, str]:
     headers = dict(credentials.headers)
     if credentials.cookies:
         headers["Cookie"] = "; ".join(map("=".join, credentials.cookies.items()))
-    if credentials.user:
+    if credentials.user or credentials.password:
         token = b64encode(f"{credentials.user}:{credentials.password}".encode())
         headers["Authorization"] = f"Basic {token.decode()}"
     return headers
