@@ -152,7 +152,7 @@ def test_the_snippet_of_a_long_page_finds_the_words_wherever_they_are(tmp_path, 
     engine, rng = Engine(tmp_path, granularity=granularity), random.Random(5)
     records = []
     for number, place in enumerate([0, 300, 2999, *range(440, 450), *range(505, 516), 1024]):
-        text = words(rng, 3000)
+        text = [rng.choice(["", "", "", "é", "("]) + word for word in words(rng, 3000)]
         text[(place + 1500) % 3000] = "plum"
         text[place:place] = ["Ripe", "plum"]
         title = "ripe plum " * rng.choice([0, 1, 400])

@@ -7,14 +7,18 @@ from libc.string cimport memchr
 from engine._native.content cimport (
     DAY, FLAGS, IS_PAGE, MAIN, NO_SNIPPET, OTHER, PART_BREAK, PARTS, TIME, TITLE, URL, split_parts
 )
-from engine._native.layout cimport NO_POSITIONS
-from engine._native.passages cimport Locator
+from engine._native.passages cimport Locator, Window
 from engine._native.plan cimport Collection
 from engine._native.snippets cimport Highlighter
 from engine._native.stored cimport STRETCH_WORDS, Place, StoredText, content_in
 from engine._native.strings cimport Slice
+from engine._native.words cimport Analyzer, Words, skip_to, start_words
 
 from datetime import datetime
+
+cdef enum:  # After a window, what is needed to fill a snippet.
+    TAIL_WORDS = 24
+    TAIL_BYTES = 260
 
 
 cdef inline str text_of(Slice part):
@@ -25,24 +29,43 @@ cdef inline bint has_flag(const Slice* parts, int flag) noexcept:
     return memchr(parts[<int>FLAGS].data, flag, parts[<int>FLAGS].size) != NULL
 
 
+cdef Slice narrowed(Slice text, Window window, uint32_t first, Analyzer analyzer) noexcept:
+    """The window's part of a text whose first word is at position `first`."""
+    cdef const uint8_t* start = text.data
+    cdef const uint8_t* end = text.data + text.size
+    cdef Words words
+    start_words(&words, text, analyzer)
+    words.position = first - 1
+    if window.start > first and skip_to(&words, window.start):
+        start = words.start
+    if skip_to(&words, window.stop) and end - words.start > TAIL_BYTES:
+        end = words.start + TAIL_BYTES
+        while end[0] & 0xC0 == 0x80:
+            end -= 1
+    return Slice(start, end - start)
+
+
 cdef tuple long_snippet(
     Locator locator, StoredText stored, Place place, int segment, uint32_t document
 ):
     """Reads only the stretches that the index points to, if it can."""
-    cdef size_t stretches = place.blocks - 2, first = 0, last = stretches - 1
-    cdef uint32_t start, end
-    cdef bint has_positions = locator.collection.segments[segment].shift != NO_POSITIONS
-    if has_positions and not locator.highlighter.has_prefix:
-        start, end = locator.locate(segment, document)
-        first, last = start // STRETCH_WORDS, min(last, end // STRETCH_WORDS)
+    cdef Window window = locator.locate(segment, document)
+    cdef size_t stretches = place.blocks - 2, first = window.start // STRETCH_WORDS
+    cdef size_t last = min(stretches - 1, <size_t>(window.stop + TAIL_WORDS) // STRETCH_WORDS)
     cdef bytes unpacked = stored.unpack(place.block + 1 + first, last - first + 1)
-    cdef Slice text = Slice(unpacked, len(unpacked)), other = Slice(text.data, 0)
+    cdef Slice whole = Slice(unpacked, len(unpacked))
+    cdef uint32_t position = max(<uint32_t>first * STRETCH_WORDS, window.text_start)
+    cdef Slice text = whole
+    if window.stop < stretches * STRETCH_WORDS + TAIL_WORDS:
+        text = narrowed(whole, window, position, locator.collection.analyzer)
+    cdef bint is_first = first == 0 and text.data == whole.data
+    cdef bint is_last = last == stretches - 1 and text.data + text.size == whole.data + whole.size
     cdef const uint8_t* main_end = <const uint8_t*>memchr(text.data, PART_BREAK, text.size)
+    cdef Slice other = Slice(text.data, 0)
     if main_end != NULL:
         other = Slice(main_end + 1, text.data + text.size - main_end - 1)
         text.size = main_end - text.data
-    cdef bint is_last = main_end != NULL or last == stretches - 1
-    return locator.highlighter.snippet(text, other, first == 0, is_last)
+    return locator.highlighter.snippet(text, other, is_first, is_last or main_end != NULL)
 
 
 def make_hits(list ranked, Highlighter highlighter, Collection collection, list texts, hit_type):

@@ -6,6 +6,11 @@ from engine._native.postings cimport PostingList
 from engine._native.segment cimport Segment
 from engine._native.snippets cimport Highlighter
 
+cdef struct Window:  # Positions in a document's body.
+    uint32_t start
+    uint32_t stop
+    uint32_t text_start  # Of the first word after the title.
+
 
 @cython.final
 cdef class Locator:
@@ -20,4 +25,4 @@ cdef class Locator:
         self, PostingList* postings, PhraseWord* word, size_t document, uint32_t start
     ) except -1
     cdef int weigh(self, int pivot, uint32_t place, uint32_t reach) noexcept
-    cdef (uint32_t, uint32_t) locate(self, int number, size_t document) except *
+    cdef Window locate(self, int number, size_t document) except *

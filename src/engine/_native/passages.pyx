@@ -8,7 +8,7 @@ from engine._native.arena cimport Arena, allocate_zeroed, close_arena
 from engine._native.bm25 cimport length_of
 from engine._native.checksums cimport require
 from engine._native.content cimport FIELDS, IN_BODY, IN_TITLE
-from engine._native.layout cimport LANE_BITS, LANES, SUPERBLOCK_BITS
+from engine._native.layout cimport LANE_BITS, LANES, NO_POSITIONS, SUPERBLOCK_BITS
 from engine._native.lexicon cimport Entry, guess_block
 from engine._native.phrases cimport end_of, load_positions
 from engine._native.plan cimport Collection, PhraseWord
@@ -21,11 +21,12 @@ from engine._native.words cimport BREAK_GAP
 cdef enum:
     REACH = 14  # Words on either side of a place that a snippet can show.
     MOST_PLACES = 256
+    EVERYTHING = 1 << 30
 
 
 @cython.final
 cdef class Locator:
-    """Locates a highlighter's words in the documents of a collection with positions."""
+    """Locates a highlighter's words in the documents of a collection."""
 
     def __cinit__(self, Collection collection, Highlighter highlighter):
         self.collection = collection
@@ -91,24 +92,26 @@ cdef class Locator:
                 weight += IN_ORDER_WEIGHT * (near[0] + pivot == place + at)
         return weight
 
-    cdef (uint32_t, uint32_t) locate(self, int number, size_t document) except *:
-        """The first and last position of the best passage; zeros if the text has no word."""
+    cdef Window locate(self, int number, size_t document) except *:
+        """Where the best passage is; the whole text, if the index cannot tell."""
         cdef const Segment* segment = self.collection.segments[number]
         cdef const Term* terms = self.highlighter.terms
         cdef int shift = segment.shift, pivot = -1, best = 0, possible = 0, weight, at
         cdef uint32_t reach = 1 if shift else REACH, chosen = 0
         cdef float rarest = 0
+        if shift == NO_POSITIONS or self.highlighter.has_prefix:
+            return Window(0, EVERYTHING, 0)
         if self.lists[number] == NULL:
             self.lists[number] = self.open_lists(segment)
         cdef uint32_t start = length_of(segment.fields[<int>IN_TITLE].lengths, document)
-        start = (start + BREAK_GAP if start else 0) >> shift
+        start += BREAK_GAP if start else 0
         for at in range(self.highlighter.count):
-            if self.load(self.lists[number] + at, self.words + at, document, start):
+            if self.load(self.lists[number] + at, self.words + at, document, start >> shift):
                 possible += weight_of(terms + at) + IN_ORDER_WEIGHT
                 if rarity(terms + at, self.words + at) > rarest:
                     pivot, rarest = at, rarity(terms + at, self.words + at)
         if pivot < 0:
-            return 0, 0
+            return Window(0, start, start)
         cdef const uint32_t* place = self.words[pivot].cursor
         cdef const uint32_t* stop = min(end_of(self.words + pivot), place + MOST_PLACES)
         while place < stop and best < possible:
@@ -116,7 +119,7 @@ cdef class Locator:
             if weight > best:
                 best, chosen = weight, place[0]
             place += 1
-        return (chosen - min(chosen, reach)) << shift, ((chosen + reach + 1) << shift) + 2 * REACH
+        return Window((chosen - min(chosen, reach)) << shift, (chosen + reach + 1) << shift, start)
 
 
 cdef inline float rarity(const Term* term, const PhraseWord* word) noexcept:

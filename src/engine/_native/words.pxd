@@ -92,3 +92,28 @@ cdef inline bint next_word(Words* words) noexcept nogil:
         return True
     words.at = at
     return next_word_slowly(words)
+
+
+cdef inline bint skip_to(Words* words, uint32_t position) noexcept nogil:
+    """Move to the first word at `position` or later; false if there is none.
+
+    Over ASCII it only counts the ends of words, eight bytes at a time.
+    """
+    cdef uint64_t each = 0x0101010101010101ULL, eight, stops, after_word
+    cdef const uint8_t* start
+    while next_word(words):
+        if words.position >= position:
+            return True
+        start = words.at
+        after_word = 0
+        while words.position + 5 < position and words.end - words.at >= 8:
+            eight = load64(words.at)
+            if eight & (0x80 * each):
+                break
+            stops = word_stops(eight) >> 7
+            words.position += (stops & ((stops ^ each) << 8 | after_word)) * each >> 56
+            after_word = (stops ^ each) >> 56
+            words.at += 8
+        while words.at > start and not word_stops((words.at - 1)[0]) & 0x80:
+            words.at -= 1  # Back to the start of a word that has not been counted.
+    return False
