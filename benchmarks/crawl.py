@@ -23,6 +23,7 @@ from engine.crawl.access import Access
 from engine.crawl.fetch import Fetcher, Response, current_lease
 from engine.crawl.messages import Kind, Lease, Task
 from engine.store import pagelog
+from engine.urls import origin_of
 
 CRAWLERS = ("store", "search", "scrapy", "wget2")
 SCRAPY_GROUP = ("rust", "linux", "python")  # About half of the work.
@@ -87,9 +88,12 @@ def _stages(seeds: Sequence[str]) -> None:
 
 async def _work_through(urls: Sequence[str], access: Access, spent: dict[str, float]) -> int:
     fetcher = Fetcher(access.setup)
-    lease = Lease(0, "", [], trusted=True)
-    current_lease.set(lease)
     size = 0
+
+    async def fetch(url: str) -> object:
+        lease = Lease(0, origin_of(url), [], trusted=True)
+        current_lease.set(lease)
+        return await fetcher.fetch(Task(0, url, Kind.PAGE), lease)
 
     def charge(stage: str, since: float) -> float:
         now = time.process_time()
@@ -98,8 +102,7 @@ async def _work_through(urls: Sequence[str], access: Access, spent: dict[str, fl
 
     for start in range(0, len(urls), 8):
         clock = time.process_time()
-        tasks = [Task(0, url, Kind.PAGE) for url in urls[start : start + 8]]
-        responses = await asyncio.gather(*(fetcher.fetch(task, lease) for task in tasks))
+        responses = await asyncio.gather(*map(fetch, urls[start : start + 8]))
         clock = charge("fetch (aiohttp)", clock)
         for response in responses:
             assert isinstance(response, Response)
