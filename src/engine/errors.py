@@ -21,8 +21,11 @@ class FormatError(EngineError):
     """A stored file was written by a newer version of Engine."""
 
     def __init__(self, file: object, version: int) -> None:
-        super().__init__(
-            f"{file} has format version {version}, which is too new; upgrade Engine to open it"
+        super().__init__(file, version)
+
+    def __str__(self) -> str:
+        return "{} has format version {}, which is too new; upgrade Engine to open it".format(
+            *self.args
         )
 
 

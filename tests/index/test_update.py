@@ -1,15 +1,20 @@
 import json
+import os
 import random
 import shutil
 import threading
+from contextlib import closing
+from functools import partial
 from zlib import crc32
 
+import psutil
 import pytest
 from corpora import fill, ids, linked_pages, page, record, words, write_site
 
-from engine import BusyError, DamagedError, Engine, FormatError
-from engine.index import runs
+from engine import BusyError, DamagedError, Engine, EngineError, FormatError
+from engine.index import batches, runs
 from engine.index.merging import choose_merges
+from engine.index.processes import Children
 from engine.index.summary import IndexProgress
 from engine.store.files import writer_lock
 
@@ -86,6 +91,25 @@ def test_many_runs_under_a_small_budget_give_the_same_index(tmp_path):
     assert totals[0] > totals[-1]
     assert answers(engines[0]) == answers(engines[1])
     assert all(ids(engines[0].search(f"only{n}")) == [str(n)] for n in range(0, 6000, 7))
+
+
+def test_reading_in_child_processes_gives_the_same_index_and_leaves_none(tmp_path, monkeypatch):
+    engine, seen = Engine(tmp_path / "data", workers=2), set()
+    engine.import_(write_site(tmp_path / "site", linked_pages(12, 200)))
+    expected, before = answers(engine), set(psutil.Process().children())
+    monkeypatch.setattr(batches, "_ENTRIES_WORTH_PROCESSES", 0)
+    engine.index(rebuild=True, on_progress=lambda _: seen.update(psutil.Process().children()))
+    assert answers(engine) == expected
+    assert seen - before
+    assert set(psutil.Process().children()) == before
+
+
+def test_a_child_process_passes_on_its_error_or_its_death():
+    with closing(Children()) as children:
+        with pytest.raises(ZeroDivisionError):
+            children.call(partial(divmod, 1, 0))
+        with pytest.raises(EngineError, match="status 3"):
+            children.call(partial(os._exit, 3))
 
 
 def test_an_interrupted_build_redoes_only_its_unfinished_parts(tmp_path, monkeypatch):

@@ -1,6 +1,8 @@
 """The `engine` command. It reads arguments, calls `Engine`, and prints."""
 
+import atexit
 import errno
+import gc
 import os
 from importlib import import_module
 from typing import Any
@@ -68,4 +70,6 @@ def _engine() -> None:
 def main() -> None:
     """Run the command."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Or numpy starts threads that only spin.
+    gc.set_threshold(100_000)  # Or loading modules sets off many collections that find nothing.
+    atexit.register(gc.freeze)  # Nor is there any point in a last one.
     _engine(prog_name="engine")

@@ -56,25 +56,27 @@ def read_folder(
                     if real not in ancestors:
                         yield from walk(real, f"{name}/", (*ancestors, real))
                 elif entry.is_file():
-                    yield from read_file(Path(real), name, base, tally)
+                    yield from read_file(real, name, base, tally)
             except OSError as error:
                 tally.problem(f"{folder / name}: {error.strerror}")
 
     return walk(str(root), "", (str(root),))
 
 
-def read_file(path: Path, name: str, base: str, tally: ImportTally) -> Iterator[Capture]:
+def read_file(path: str | Path, name: str, base: str, tally: ImportTally) -> Iterator[Capture]:
     """The file's capture, if it is a page. `name` is its path under `base`."""
     if not (media_type := media_type_of(name)):
         tally.skipped["not a page"] += 1
         return
-    status = path.stat()
-    if status.st_size > MAX_BODY_BYTES:
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123  A Path costs as much as the read.
+        status = os.fstat(file.fileno())
+        body = file.readall() if status.st_size <= MAX_BODY_BYTES else None
+    if body is None:
         tally.problem(f"{path} is larger than {MAX_BODY_BYTES >> 20} MB")
     # Only what would end the path or change its meaning is escaped, as in a link to the file.
     elif url := normalise("./" + quote(os.fsencode(name), "/!$&'()*+,;=:@[]|"), base):
         headers = (("Content-Type", media_type),)
-        yield Capture(url, status.st_mtime, 200, headers, path.read_bytes(), imported=True)
+        yield Capture(url, status.st_mtime, 200, headers, body, imported=True)
     else:
         tally.problem(f"{path}: its path is too long for a URL")
 

@@ -8,7 +8,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.exchange.archives import read_archive
 from engine.exchange.folders import base_of, media_type_of, read_file, read_folder
 from engine.exchange.records import gather, read_json_lines, to_line
 from engine.exchange.tally import ImportTally
@@ -52,6 +51,8 @@ def read_paths(
             if path.is_dir():
                 yield from noting_clashes(read_folder(path, base, exclude, tally))
             elif _format_of(path) == "warc":
+                from engine.exchange.archives import read_archive  # FastWARC loads slowly.
+
                 yield from read_archive(path, newest, tally)
             elif _format_of(path) == "jsonl":
                 yield from gather(read_json_lines(path, to_line, tally.problem))

@@ -16,6 +16,9 @@ from engine.parse.page import Parser
 from engine.store.container import Container, ContainerWriter
 from engine.store.pagelog import Gap, PageLog, Span
 
+_USUAL_PACKING = 3  # Or more. Guessing low only gives each worker a few more spans.
+_ENTRIES_WORTH_PROCESSES = 4000  # About a second's work, of which half holds the GIL.
+
 
 class Batch:
     """A table in which a row with an empty content says that its id is no longer a document."""
@@ -48,9 +51,10 @@ class Batch:
 def read_batches(job: Job, start: int, stop: int, parser: str) -> list[Batch]:
     """The log between two positions, oldest batch first."""
     log = PageLog(job.data)
-    spans = list(log.spans(start, stop, job.piece_bytes))
+    spans = list(log.spans(start, stop, job.share_of(_USUAL_PACKING * (stop - start))))
     task = partial(_write_batch, log, cast(Parser, parser))
-    return list(map(Batch, job.map("Reading pages", task, spans, parser)))
+    is_long = sum(span.entries for span in spans) > _ENTRIES_WORTH_PROCESSES
+    return list(map(Batch, job.map("Reading pages", task, spans, parser, in_processes=is_long)))
 
 
 def _write_batch(log: PageLog, parser: Parser, span: Span, out: ContainerWriter) -> None:

@@ -2,17 +2,20 @@
 
 A task is a function that writes one scratch container, named after everything that determines its
 contents. So an interrupted build finds its finished tasks again, and one that a power cut tore
-fails its checksums and is redone. The kernels release the GIL, which lets tasks run on threads.
+fails its checksums and is redone. The kernels release the GIL, so most tasks run on threads.
 """
 
 import hashlib
+import operator
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from engine.errors import DamagedError
+from engine.index.processes import Children
 from engine.index.summary import IndexProgress
 from engine.store import files
 from engine.store.container import Container, ContainerWriter, write_container
@@ -21,6 +24,7 @@ from engine.store.manifest import SCRATCH, VERSION
 _Piece = TypeVar("_Piece")
 
 _MEMORY_PER_INPUT_BYTE = 12  # What a task holds at its peak, with half again to spare.
+_LEAST_MEMORY_PER_WORKER = 64 << 20
 _SMALLEST_PIECE = 1 << 20
 _LARGEST_PIECE = 16 << 20  # Larger ones fall out of the processor's cache, and gain nothing.
 
@@ -42,7 +46,7 @@ class Job:
     ) -> None:
         files.allow_many_open()
         self.data = data
-        self.workers = max(1, min(cores, memory // (4 * _SMALLEST_PIECE * _MEMORY_PER_INPUT_BYTE)))
+        self.workers = max(1, min(cores, memory // _LEAST_MEMORY_PER_WORKER))
         self.piece_bytes = min(_LARGEST_PIECE, memory // (self.workers * _MEMORY_PER_INPUT_BYTE))
         self._on_progress = on_progress
         self._stop = stop
@@ -64,8 +68,12 @@ class Job:
         task: Callable[[_Piece, ContainerWriter], None],
         pieces: Sequence[_Piece],
         inputs: object,
+        *,
+        in_processes: bool = False,
     ) -> list[Container]:
         """Each piece's output. The `repr` of `inputs` and of a piece must determine it."""
+        children = Children()
+        perform = children.call if in_processes and self.workers > 1 else operator.call
 
         def run(piece: _Piece) -> Container:
             path = self.data / SCRATCH / digest(VERSION, stage, inputs, piece)
@@ -73,8 +81,7 @@ class Job:
                 finished = Container(path)
                 finished.verify()
             except (FileNotFoundError, DamagedError):
-                with write_container(path, durable=False) as writer:
-                    task(piece, writer)
+                perform(partial(_write_output, task, piece, path))
                 return Container(path)
             return finished
 
@@ -87,7 +94,15 @@ class Job:
                 self.report(stage, len(outputs), len(pieces))
         finally:
             pool.shutdown(cancel_futures=True)
+            children.close()
         return outputs
+
+
+def _write_output(
+    task: Callable[[_Piece, ContainerWriter], None], piece: _Piece, path: Path
+) -> None:
+    with write_container(path, durable=False) as writer:
+        task(piece, writer)
 
 
 def digest(*values: object) -> str:

@@ -49,6 +49,7 @@ class Span:
 
     start: int
     stop: int
+    entries: int
 
 
 def to_frame(entry: warc.Entry) -> bytes:
@@ -88,15 +89,16 @@ class PageLog:
     def spans(self, start: int, stop: int, size: int) -> Iterator[Span]:
         """Cut the log between two positions into spans that unpack to about `size` bytes."""
         for path, data, offset, limit in self._files(start, stop):
-            first, unpacked = offset, 0
+            first, unpacked, entries = offset, 0, 0
             while offset < limit and (frame := _measure(data, offset)):
                 if unpacked >= size and _unpack(data, offset):  # Cut only before a sound record.
-                    yield Span(_position(path, first), _position(path, offset))
-                    first, unpacked = offset, 0
+                    yield Span(_position(path, first), _position(path, offset), entries)
+                    first, unpacked, entries = offset, 0, 0
                 offset += frame[0]
                 unpacked += frame[1]
+                entries += 1
             if first < limit:
-                yield Span(_position(path, first), _position(path, limit))
+                yield Span(_position(path, first), _position(path, limit), entries)
 
     def _files(
         self, start: int, stop: int | None
