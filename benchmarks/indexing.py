@@ -63,7 +63,7 @@ def _size(corpus: str, rebuild: bool) -> None:
     folders = {name: ours.indexed(corpus, name, rebuild=rebuild) for name in GRANULARITIES}
     phrases = [batch for batch in seeded_batches(1) if batch.kind == "phrase"]
     contenders = {name: ours.Ours(data) for name, data in folders.items()}
-    micros = best_times(contenders, phrases, limit=10, passes=3)["phrase"]
+    micros = best_times(contenders, phrases, limit=10, passes=1)["phrase"]
     text = corpus_file(corpus).stat().st_size
     pace = folder_bytes(lucene.indexed(corpus))
 

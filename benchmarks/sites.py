@@ -27,7 +27,6 @@ def main(keep: Path | None) -> None:
     if not all(site.root.is_dir() for site in SITES):  # Downloads, while there is a network.
         raise click.ClickException("the corpus is incomplete")
     network.isolate()
-    measure.SAMPLE_SECONDS = 0.25
     with serve_corpus() as roots, tempfile.TemporaryDirectory(dir=WORK) as folder:
         data = keep or Path(folder)
         used = measure.run(contenders.engine_command(data, "--render=never", *roots.values()))

@@ -16,9 +16,6 @@ from engine.parse.media import kind_of
 from engine.store.pagelog import PageLog
 from engine.store.warc import Capture
 
-# The crawlers use every core, so each look at their memory is taken out of their time.
-measure.SAMPLE_SECONDS = 1.0
-
 
 @dataclass(frozen=True, slots=True)
 class Crawl:

@@ -13,7 +13,8 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
-SAMPLE_SECONDS = 0.05
+FIRST_SAMPLE_SECONDS = 0.05  # Looking at memory takes time from a command that uses every core,
+SAMPLE_SHARE = 0.03  # so a long run is looked at only after each further such share of its time.
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +61,9 @@ def run(command: Sequence[str | Path], cwd: Path | None = None, ok: Sequence[int
 
     def watch() -> None:
         nonlocal peak, peak_private
-        while not ended.wait(SAMPLE_SECONDS):
+        while not ended.wait(
+            max(FIRST_SAMPLE_SECONDS, min(1, SAMPLE_SHARE * (time.perf_counter() - start)))
+        ):
             resident, private = tree_memory(process.pid)
             peak = max(peak, resident)
             peak_private = max(peak_private, private)

@@ -7,6 +7,6 @@ def count(
     program: list[int],
     weights: Weights,
     fold: bool,
-    sample: int,
+    most_counted: int,
     budget: int = ...,
 ) -> tuple[int, bool]: ...

@@ -14,6 +14,9 @@ from engine._native.plan cimport Collection, Plan, SegmentPlan, Weights, make_pl
 from engine._native.scoring cimport Scoring, score_ranges
 from engine._native.segment cimport read_group
 
+cdef enum:
+    SAMPLE = 32  # Ranges.
+
 cdef struct Stop:  # A superblock, and those of its ranges that can hold a match.
     SegmentPlan* part
     size_t superblock
@@ -104,13 +107,13 @@ def count(
     list program,
     Weights weights,
     bint fold,
-    size_t sample,
+    size_t most_counted,
     long long budget=LLONG_MAX,
 ):
     """How many documents match, and whether that is exact.
 
-    It is an estimate if more than `sample` ranges could hold a match, of which at most that many
-    are counted, or if the work budget runs out. With `fold`, a duplicate group counts once.
+    It is an estimate if more than `most_counted` ranges could hold a match, or if the work budget
+    runs out. With `fold`, a duplicate group counts once.
     """
     cdef Census census
     memset(&census, 0, sizeof(census))
@@ -124,7 +127,7 @@ def count(
             )
         with nogil:
             find_stops(&census)
-            count_sample(&census, (census.ranges + sample - 1) // sample)
+            count_sample(&census, 1 if census.ranges <= most_counted else census.ranges // SAMPLE)
     finally:
         close_arena(&census.plan.arena)
     if census.counted == census.ranges and census.plan.work_left > 0:

@@ -2,10 +2,10 @@
 
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport uint8_t, uint32_t
-from libc.string cimport memchr
+from libc.string cimport memchr, memcpy
 
 from engine._native.content cimport (
-    DAY, FLAGS, IS_PAGE, MAIN, NO_SNIPPET, OTHER, PART_BREAK, PARTS, TIME, TITLE, URL, split_parts
+    DAY, FLAGS, IS_PAGE, MAIN, NO_SNIPPET, OTHER, PART_BREAK, PARTS, TITLE, URL, split_parts
 )
 from engine._native.passages cimport Locator, Window
 from engine._native.plan cimport Collection
@@ -15,6 +15,9 @@ from engine._native.strings cimport Slice
 from engine._native.words cimport Analyzer, Words, skip_to, start_words
 
 from datetime import datetime
+
+cdef object parse_time = datetime.fromisoformat
+cdef object new_tuple = tuple.__new__
 
 cdef enum:  # After a window, what is needed to fill a snippet.
     TAIL_WORDS = 24
@@ -27,6 +30,14 @@ cdef inline str text_of(Slice part):
 
 cdef inline bint has_flag(const Slice* parts, int flag) noexcept:
     return memchr(parts[<int>FLAGS].data, flag, parts[<int>FLAGS].size) != NULL
+
+
+cdef object time_of(const Slice* parts):
+    cdef char moment[20]  # As in 2027-01-02T14:00:00Z.
+    memcpy(moment, parts[<int>DAY].data, 19)
+    moment[10] = c"T"
+    moment[19] = c"Z"
+    return parse_time(PyUnicode_DecodeUTF8(moment, 20, NULL))
 
 
 cdef Slice narrowed(Slice text, Window window, uint32_t first, Analyzer analyzer) noexcept:
@@ -92,7 +103,6 @@ def make_hits(list ranked, Highlighter highlighter, Collection collection, list 
         else:
             snippet, highlights = long_snippet(locator, stored, place, segment, document)
         url = id_ if has_flag(parts, IS_PAGE) else text_of(parts[<int>URL])
-        moment = datetime.fromisoformat(f"{text_of(parts[<int>DAY])}T{text_of(parts[<int>TIME])}Z")
-        fields = id_, url, text_of(parts[<int>TITLE]), snippet, highlights, score, moment
-        hits.append(tuple.__new__(hit_type, fields))
+        fields = id_, url, text_of(parts[<int>TITLE]), snippet, highlights, score, time_of(parts)
+        hits.append(new_tuple(hit_type, fields))
     return hits

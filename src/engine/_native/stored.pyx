@@ -11,7 +11,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from engine._native.bits cimport prefetch
+from engine._native.bits cimport load32, prefetch
 from engine._native.checksums cimport Section, require
 from engine._native.content cimport MAIN, OTHER, PARTS, split_parts
 from engine._native.strings cimport (
@@ -23,6 +23,9 @@ from itertools import pairwise
 
 cdef enum:
     BLOCK_BYTES = 4096
+    LONGEST_PLAIN_BLOCK = 256  # Most heads are shorter: they are read often, and pack badly.
+
+cdef uint32_t ZSTD_MAGIC = 0xFD2FB528U  # No content begins so: it is not UTF-8.
 
 
 def cut_blocks(Strings contents, const uint64_t[::1] stretches, uint32_t first_document, compress):
@@ -64,7 +67,9 @@ def cut_blocks(Strings contents, const uint64_t[::1] stretches, uint32_t first_d
                 filled += content.size + 1
                 row += 1
             pieces = [(<char*>shared)[:filled - 1]]
-        for piece in map(compress, pieces):
+        for piece in pieces:
+            if len(piece) > LONGEST_PLAIN_BLOCK:
+                piece = compress(piece)
             add_string(blocks, utf8_of(piece))
             firsts.append(document)
     return blocks.finish(), firsts
@@ -95,13 +100,11 @@ cdef class StoredText:
     cdef bytes unpack(self, size_t first, size_t count):
         """Consecutive blocks, joined."""
         cdef const uint64_t* offsets = <const uint64_t*>self.offsets.region.data + first
-        cdef const char* data = <const char*>self.data.region.data
         require(&self.offsets.region, 8 * first, 8 * (count + 1))
         require(&self.data.region, offsets[0], offsets[count] - offsets[0])
-        decompress = self.decompressors.decompress
         if count == 1:
-            return decompress(data[offsets[0]:offsets[1]])
-        return b"".join([decompress(data[offsets[at]:offsets[at + 1]]) for at in range(count)])
+            return unpack_block(self, offsets)
+        return b"".join([unpack_block(self, offsets + at) for at in range(count)])
 
     def content(self, uint32_t document):
         """One document's content."""
@@ -132,6 +135,14 @@ cdef class StoredText:
             add_string(contents, content)
             unread, next_in_block = content.data + content.size + 1, documents[at] + 1
         return contents.finish()
+
+
+cdef bytes unpack_block(StoredText text, const uint64_t* offsets):
+    cdef const uint8_t* start = text.data.region.data + offsets[0]
+    cdef bytes block = (<const char*>start)[:offsets[1] - offsets[0]]
+    if len(block) < 4 or load32(start) != ZSTD_MAGIC:
+        return block
+    return text.decompressors.decompress(block)
 
 
 cdef size_t count_below(const uint32_t* values, size_t size, uint32_t limit) noexcept:

@@ -32,7 +32,7 @@ UNLIMITED = 1 << 62
 
 _CACHED_DEPTH = 50  # A cached answer holds a multiple of this many hits.
 _CACHED_FILTERS = 64
-_COUNTED_RANGES = 64  # A count is exact up to here, and an estimate from as many beyond.
+_COUNTED_RANGES = 64  # A count is exact up to here, and an estimate beyond.
 
 _NEEDS: dict[str, tuple[Need, ...]] = {"auto": ("all", "firm"), "all": ("all",), "any": ("any",)}
 
@@ -179,7 +179,7 @@ class Searcher:
         needs: tuple[Need, ...],
         ranking: Ranking,
         depth: int,
-        sample: int,
+        most_counted: int,
         budget: int,
     ) -> _Answer:
         tree = self._parse(query)
@@ -188,7 +188,7 @@ class Searcher:
         total, exact = len(ranked), True
         if cut_short or total == depth:
             total, exact = census.count(
-                self._collection, *tiers[-1], ranking.weights, ranking.folds, sample, budget
+                self._collection, *tiers[-1], ranking.weights, ranking.folds, most_counted, budget
             )
         shown = [Phrase(query.encode(errors="replace"))] if tree is None else sought_in(tree)
         highlighter = Highlighter(

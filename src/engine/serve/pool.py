@@ -1,4 +1,4 @@
-"""Runs a server process per core on one listening socket, and replaces any that dies."""
+"""Runs a server process per core on one port, and replaces any that dies."""
 
 import os
 import socket
@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from engine.config import Settings
@@ -18,44 +19,54 @@ _SECONDS_BETWEEN_CHECKS = 1.0
 @contextmanager
 def serving(data: Path, settings: Settings) -> Iterator[str]:
     """Serve while the block runs, and give the page's address once it answers."""
-    with _listen(settings.host, settings.port) as listener:
 
-        def start() -> subprocess.Popen[bytes]:
-            arguments = (listener.fileno(), data, settings.cache)
-            return subprocess.Popen(
-                [sys.executable, "-P", "-m", "engine.serve.process", *map(str, arguments)],
-                stdin=subprocess.PIPE,  # It ends when this closes, so it cannot outlive us.
-                stdout=subprocess.PIPE,
-                pass_fds=[listener.fileno()],
-                start_new_session=True,  # Ctrl-C is ours to handle.
-            )
+    def start(listener: socket.socket) -> subprocess.Popen[bytes]:
+        arguments = (listener.fileno(), data, settings.cache)
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "engine.serve.process", *map(str, arguments)],
+            stdin=subprocess.PIPE,  # It ends when this closes, so it cannot outlive us.
+            stdout=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+            start_new_session=True,  # Ctrl-C is ours to handle.
+        )
 
-        def supervise() -> None:
-            while not done.wait(_SECONDS_BETWEEN_CHECKS):
-                for at, process in enumerate(processes):
-                    if process.poll() is not None:
-                        process.communicate()
-                        processes[at] = start()
+    def supervise() -> None:
+        while not done.wait(_SECONDS_BETWEEN_CHECKS):
+            for listener, process in processes.items():
+                if process.poll() is not None:
+                    process.communicate()
+                    processes[listener] = start(listener)
 
-        processes = [start() for _ in range(settings.cores)]
-        done = threading.Event()
-        supervisor = threading.Thread(target=supervise, name="engine-supervisor")
-        supervisor.start()
-        try:
-            if not all(process.stdout and process.stdout.readline() for process in list(processes)):
-                raise EngineError("the server could not start; the lines above say why")
-            yield _address_of(listener)
-        finally:
-            done.set()
-            supervisor.join()
-            for process in processes:
-                process.communicate()
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listeners = _listen(settings.host, settings.port, settings.cores)
+    processes = {listener: start(listener) for listener in listeners}
+    done = threading.Event()
+    supervisor = threading.Thread(target=supervise, name="engine-supervisor")
     try:
-        return socket.create_server((host.strip("[]"), port), family=family, backlog=1024)
+        if not all(process.stdout and process.stdout.readline() for process in processes.values()):
+            raise EngineError("the server could not start; the lines above say why")
+        supervisor.start()
+        yield _address_of(listeners[0])
+    finally:
+        done.set()
+        if supervisor.is_alive():
+            supervisor.join()
+        for listener, process in processes.items():
+            process.communicate()
+            listener.close()
+
+
+def _listen(host: str, port: int, count: int) -> list[socket.socket]:
+    """Sockets on one port, among which the system deals out connections evenly.
+
+    On one shared socket, whichever process woke first would take a whole burst of them.
+    """
+    create = partial(
+        socket.create_server, family=socket.AF_INET6 if ":" in host else socket.AF_INET
+    )
+    try:
+        with create((host.strip("[]"), port)) as probe:  # It fails if any server has the port.
+            address = probe.getsockname()
+        return [create(address, backlog=1024, reuse_port=True) for _ in range(count)]
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise InputError(

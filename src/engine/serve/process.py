@@ -20,6 +20,7 @@ async def serve(listener: socket.socket, engine: Engine) -> None:
     await runner.setup()
     await web.SockSite(runner, listener, backlog=1024).start()
     gc.freeze()
+    gc.set_threshold(20_000)  # Answers make many small tuples, and no cycles.
     print("ready", flush=True)
     await asyncio.to_thread(sys.stdin.read)
     await runner.cleanup()

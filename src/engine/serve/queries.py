@@ -23,7 +23,7 @@ _SECONDS_PER_SNAPSHOT = 0.1  # How long a snapshot is used before looking for a 
 
 
 class Query(msgspec.Struct, frozen=True):
-    """The parameters of a search."""
+    """The parameters of a search, in the order in which `Searcher.search` takes them."""
 
     q: str
     limit: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 10
@@ -58,20 +58,12 @@ class QueryRunner:
         return self._searcher
 
     async def run(self, query: Query) -> Results:
-        search = partial(
-            self.searcher().search,
-            query.q,
-            query.limit,
-            query.offset,
-            query.match,
-            query.ranking,
-            exact_total=query.exact_total,
-        )
+        search, given = self.searcher().search, msgspec.structs.astuple(query)[:-1]
         # The budget counts work on postings, not snippets, long queries or prefixes.
         is_light = query.limit <= _QUICK_HITS and len(query.q) <= _QUICK_LENGTH
         if is_light and not query.exact_total and "*" not in query.q:
-            results = search(budget=_QUICK_BUDGET)
+            results = search(*given, budget=_QUICK_BUDGET)
             if not results.partial:
                 return results
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._threads, partial(search, budget=_FULL_BUDGET))
+        thorough = partial(search, *given, exact_total=query.exact_total, budget=_FULL_BUDGET)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, thorough)
