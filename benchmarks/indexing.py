@@ -36,7 +36,11 @@ def _speed(corpus: str, rounds: int, rebuild: bool) -> None:
             return measure.run([sys.executable, "-m", "benchmarks.text.tantivy", corpus, folder])
 
     data = ours.indexed(corpus, rebuild=rebuild)
-    contenders = {"Engine": lambda: ours.measure_rebuild(data), "tantivy": tantivy}
+    contenders = {
+        "Engine": lambda: ours.measure_rebuild(data),
+        "Engine, one worker": lambda: ours.measure_rebuild(data, workers=1),
+        "tantivy": tantivy,
+    }
     runs = measure.alternate(contenders, rounds, key=lambda usage: usage.cpu_seconds)
     megabytes = corpus_file(corpus).stat().st_size / 1e6
     pace = runs["tantivy"].cpu_seconds

@@ -87,7 +87,9 @@ cdef class UrlTable:
                 put(&self.unseen, at, stop - at)
                 put(&self.unseen, b"\n", 1)
             at = stop + 1
-        return take_bytes(&self.unseen).decode().split("\n")[:-1]
+        urls = take_bytes(&self.unseen).decode().split("\n")
+        urls.pop()  # What follows the last line break.
+        return urls
 
     def find(self, bytes url not None):
         """The URL's id, or 0 if it is unknown."""
