@@ -8,19 +8,19 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import fields
+from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 
 from engine.config import Settings, load_settings
-from engine.errors import InputError
+from engine.errors import EngineError, InputError
 from engine.index.snapshot import Snapshot
 from engine.search.rankings import RankingName
 from engine.search.results import Results
 from engine.search.searcher import Match, Searcher
 from engine.store import files
-from engine.store.manifest import manifest_stamp
+from engine.store.manifest import manifest_stamp, read_manifest
 from engine.text import TextOptions
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Engine:
 
     def __init__(self, data: PathLike = "engine-data", **settings: object) -> None:
         self.data = Path(data).expanduser().absolute()
-        self.settings = load_settings(self.data).override(settings)
+        self.settings = load_settings(self.data, _as_indexed(self.data)).override(settings)
         self._current: tuple[object, Searcher] | None = None
 
     def crawl(
@@ -235,6 +235,14 @@ class Engine:
         if on_progress:
             on_progress(summary)
         return summary
+
+
+def _as_indexed(data: Path) -> Settings:
+    """The defaults, with the options of the index, in case engine.toml has lost them."""
+    try:
+        return Settings(**asdict(read_manifest(data).options))
+    except (EngineError, OSError):  # Whatever needs the manifest will say what is wrong with it.
+        return Settings()
 
 
 def _options(settings: Settings) -> TextOptions:

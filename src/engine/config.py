@@ -209,15 +209,16 @@ def declarations() -> Iterator[Declaration]:
         yield Declaration(field.name, kind, default, meta.description, **meta.extra)
 
 
-def load_settings(folder: Path) -> Settings:
+def load_settings(folder: Path, defaults: Settings | None = None) -> Settings:
     """The settings of a data folder: the defaults, changed by its engine.toml."""
+    defaults = defaults or Settings()
     path = folder / FILE_NAME
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
-        return Settings()
+        return defaults
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8; save it again as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
-    return Settings().override(table, path)
+    return defaults.override(table, path)

@@ -128,6 +128,18 @@ def test_a_bad_line_fails_the_import_and_keeps_the_rest(tmp_path):
     assert "Searchable: 1" in done.stdout
 
 
+def test_text_that_the_locale_cannot_spell_is_still_printed(tmp_path, monkeypatch):
+    run_json("import", write_site(tmp_path / "site", {"a.html": "plum 図書館"}), cwd=tmp_path)
+    monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
+    assert "plum ???" in run("search", "plum", cwd=tmp_path).stdout
+
+
+def test_a_full_disk_gets_one_line(crawled):
+    done = run("export", "--format", "edges", "--output", "/dev/full", cwd=crawled[0])
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "No space left" in done.stderr
+
+
 def test_stored_text_cannot_drive_the_terminal(tmp_path):
     engine = Engine(tmp_path / "engine-data")
     engine.add([{"id": "\x1b]0;x\x07", "title": "\x9b2J\u202e", "text": "plum \x1b]52;c;\x07"}])

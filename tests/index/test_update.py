@@ -203,6 +203,13 @@ def test_the_options_stay_with_the_data_and_a_change_rebuilds(tmp_path):
     assert (tmp_path / "engine.toml").stat().st_mode & 0o777 == 0o600
 
 
+def test_the_options_outlive_a_settings_file_that_was_written_anew(tmp_path):
+    engine, _ = fill(tmp_path, 13, 10, granularity="block")
+    (tmp_path / "engine.toml").write_text("delay = 1\n")
+    Engine(tmp_path).index(rebuild=True)
+    assert engine.status().options.granularity == "block"
+
+
 def test_damage_to_any_derived_file_is_named_and_a_rebuild_mends_it(tmp_path):
     sound = Engine(tmp_path / "sound")
     sound.import_(write_site(tmp_path / "site", linked_pages(8, 60)))

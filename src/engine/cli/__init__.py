@@ -3,7 +3,9 @@
 import atexit
 import errno
 import gc
+import io
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -50,7 +52,9 @@ class _Verbs(click.Group):
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise
-            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            cause = ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
+            if error.errno == errno.ENOSPC:
+                cause += "; free some, and run the same command again"
             raise click.ClickException(printable(cause)) from None
         except KeyboardInterrupt:
             click.echo("Stopped. Nothing is lost; run the same command to go on.", err=True)
@@ -72,4 +76,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Or numpy starts threads that only spin.
     gc.set_threshold(100_000)  # Or loading modules sets off many collections that find nothing.
     atexit.register(gc.freeze)  # Nor is there any point in a last one.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A page may hold what the locale cannot spell.
     _engine(prog_name="engine")

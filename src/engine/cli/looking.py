@@ -43,6 +43,7 @@ def export_command(
     else:
         with gzip.open(output, "wb", 6) as packed:
             packed.writelines(chunks)
+    output.flush()  # Click would close it without a word about a full disk.
 
 
 @click.command("status")

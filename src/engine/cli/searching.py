@@ -77,6 +77,7 @@ def _write_run(
     for query_id, text in read_queries(queries):
         hits = searcher.top(text, limit, match, ranking, operators=False)
         run.write("".join(run_lines(query_id, hits)))
+    run.flush()  # Click would close it without a word about a full disk.
 
 
 def _print_results(results: Results, offset: int) -> None:
