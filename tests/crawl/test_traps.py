@@ -21,7 +21,7 @@ def test_an_endless_calendar_is_cut_and_deep_articles_are_kept(serve, crawler):
     site = serve({"/": page("/agenda?y=2024", "/article/0", "/article/1"), "*": agenda, **articles})
     summary = crawler(site.url)
     assert set(articles) <= crawler.paths(site)
-    assert summary.fetched < 200
+    assert summary.fetched < 230  # 31 pages, at most 80 unwatched, a run of 100, some in flight.
     assert summary.notes[0].startswith(f"Cut {site.url}/agenda?y=* (calendar)")
 
 

@@ -104,7 +104,8 @@ def _field_lengths(runs: list[Run], field: int, documents: int) -> _Lengths:
     longest = max(int(run.lengths[field].max()) for run in runs)
     if not longest:
         return np.zeros(0, np.uint8)
-    column = np.zeros(-(-documents // RANGE) * RANGE, np.min_scalar_type(longest))
+    padded = -(-documents // RANGE) * RANGE
+    column = np.zeros(padded + 3, np.min_scalar_type(longest))[:padded]  # Reads take four bytes.
     np.concatenate([run.lengths[field] for run in runs], out=column[:documents], casting="unsafe")
     return column
 
