@@ -40,6 +40,14 @@ def test_each_link_is_resolved_and_fetched_once(serve, crawler):
     assert len({request.port for request in site.log}) <= 4
 
 
+def test_a_sitemap_that_breaks_off_is_used_and_named(serve, crawler):
+    broken = xml("<urlset><url><loc>/unlinked</loc></url><url><loc>/lost")
+    site = serve({"/": page(), "/unlinked": page(), "/sitemap.xml": broken})
+    [note] = crawler(site.url).notes
+    assert "/unlinked" in crawler.paths(site)
+    assert "sitemap.xml lists 1 URLs, and could not be read to its end" in note
+
+
 def test_redirects_are_stored_and_followed_and_loops_end(serve, crawler):
     site = serve(
         {

@@ -10,6 +10,7 @@ from engine.crawl.discovery import STAGES, discover
 from engine.crawl.frontier import Frontier
 from engine.crawl.guard import is_public
 from engine.crawl.messages import (
+    CUT_SHORT,
     LISTINGS,
     Kind,
     Lease,
@@ -240,6 +241,8 @@ class Coordinator:
                 cure = "the browser could not render it" if self._can_render else _RENDER_CURE
                 line = f"{task.url} looks empty without JavaScript; {cure}"
                 tally.note("pages that look empty without JavaScript", line)
+        elif CUT_SHORT in outcome.cause:
+            tally.note("sitemaps and feeds that were cut short", f"{task.url} {outcome.cause}")
         elif outcome.verdict < Verdict.UNREADABLE or task.kind == Kind.GUESS:
             return
         elif task.kind in LISTINGS:

@@ -6,7 +6,7 @@ from email.utils import parsedate_to_datetime
 
 from engine.crawl import likeness
 from engine.crawl.frontier import NOT_A_PAGE
-from engine.crawl.messages import LISTINGS, Decoy, Kind, Outcome, Task, Verdict
+from engine.crawl.messages import CUT_SHORT, LISTINGS, Decoy, Kind, Outcome, Task, Verdict
 from engine.parse.media import kind_of, split_content_type
 from engine.parse.page import Gone, Outlinks, Page, Parser, Redirect, interpret, outlinks
 from engine.parse.sitemaps import read_listing
@@ -115,9 +115,10 @@ def _read_listing(capture: Capture) -> Outcome:
     listing = read_listing(capture.body, capture.url)
     if not listing.pages and not listing.listings:
         return Outcome(Verdict.UNREADABLE, "not a page, nor a list of pages", capture.status)
+    fault = f"{CUT_SHORT} ({listing.problem})" if listing.problem else ""
     return Outcome(
         Verdict.LISTING,
-        f"lists {len(listing.pages) + len(listing.listings):,} URLs",
+        f"lists {len(listing.pages) + len(listing.listings):,} URLs{fault}",
         capture.status,
         links="\n".join(listed.url for listed in listing.pages).encode(),
         listings="\n".join(listed.url for listed in listing.listings).encode(),

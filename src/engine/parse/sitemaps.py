@@ -53,6 +53,7 @@ def read_listing(body: bytes, url: str) -> Listing:
     try:
         if content.startswith(b"<"):
             read_tokens(content, reader.receive, xml=True)
+            reader.finish()
         else:
             reader.read_lines(content, is_whole=not reader.listing.problem)
     except InputError as error:
@@ -110,6 +111,10 @@ class _Reader:
             self._child_tag, self._text = "", self._texts[""]
         elif kind in ("end", "empty") and text == self._entry_tag:
             self._end_entry()
+
+    def finish(self) -> None:
+        if self._entry_tag and not self.listing.problem:
+            raise InputError("it breaks off within an entry")
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         name = tag.rpartition(":")[2]
